@@ -1,0 +1,1 @@
+"""Find the signals in a radio recording and name the modulation of each."""

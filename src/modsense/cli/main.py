@@ -1,0 +1,28 @@
+"""The `modsense` program: gathers the commands and turns errors into exit codes."""
+
+import sys
+
+import typer
+
+from modsense.errors import ModsenseError, UsageError
+
+TRAIN_EXTRA = {"lightning", "numba", "onnx", "onnxscript", "torch"}
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def describe() -> None:
+    """Find the signals in a radio recording or live stream and name the modulation of each."""
+
+
+def main() -> None:
+    try:
+        app()
+    except ModsenseError as error:
+        print(f"modsense: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except ModuleNotFoundError as error:
+        if error.name not in TRAIN_EXTRA:
+            raise
+        sys.exit('modsense: this command needs the train extra; in the source folder run: pip install ".[train]"')

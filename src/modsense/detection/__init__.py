@@ -1,0 +1,1 @@
+"""From chunks of samples to isolated, measured signals."""

@@ -1,0 +1,1 @@
+"""Model files, inference and the decision."""

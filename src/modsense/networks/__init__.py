@@ -1,0 +1,1 @@
+"""The torch architectures and the scan kernels."""

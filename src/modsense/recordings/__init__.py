@@ -1,0 +1,1 @@
+"""Files and live sources as chunks of complex samples."""

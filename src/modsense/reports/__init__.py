@@ -1,0 +1,1 @@
+"""Signals as tables, files and pictures."""

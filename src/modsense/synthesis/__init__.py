@@ -1,0 +1,1 @@
+"""Modulators, channels, faults and scenes."""
