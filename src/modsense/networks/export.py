@@ -1,0 +1,53 @@
+"""A network as an ONNX graph of standard operators."""
+
+import copy
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import onnx
+import onnxscript.optimizer
+import torch
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+from torch import nn
+
+OPSET = 20
+FOLD_LIMIT_VALUES = 1 << 24
+
+
+def to_onnx(network: nn.Module, length: int) -> onnx.ModelProto:
+    """The graph from float32 "frames" (batch, 2, length) to "logits", for any batch."""
+    network = copy.deepcopy(network).cpu().float().eval()
+    with _quiet():
+        program = torch.onnx.export(
+            network,
+            (torch.zeros(2, 2, length),),
+            input_names=["frames"],
+            output_names=["logits"],
+            dynamic_shapes=({0: "batch"},),
+            opset_version=OPSET,
+            dynamo=True,
+            optimize=False,
+            verbose=False,
+        )
+        assert program is not None
+        # The default limits are too low to fold batch norms into any but the smallest weights.
+        onnxscript.optimizer.optimize(
+            program.model, input_size_limit=FOLD_LIMIT_VALUES, output_size_limit=FOLD_LIMIT_VALUES
+        )
+    # The exporter notes each node's stack trace, with the paths of the machine that ran it.
+    ClearMetadataAndDocStringPass()(program.model)
+    return program.model_proto
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide the exporter's remarks on optional packages and on its own deprecations."""
+    previous = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(previous)

@@ -1,0 +1,117 @@
+"""The layers that the blocks are made of.
+
+All take and return time-major (batch, time, channel) tensors. In that layout a pointwise convolution
+is one matrix product, which is what makes these narrow networks quick to train on a CPU.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+def convolve(
+    steps: Tensor, weight: Tensor, bias: Tensor | None = None, *, stride: int = 1, dilation: int = 1
+) -> Tensor:
+    """Convolve along time, centred, with a Conv1d weight of odd length; its shape gives the groups."""
+    groups = steps.shape[2] // weight.shape[1]
+    kernel = weight.shape[2]
+    if kernel == 1 and stride == 1 and groups == 1:
+        return F.linear(steps, weight.squeeze(2), bias)
+    # As an image one row high this memory is "channels last", so neither transpose copies anything.
+    image = steps.unsqueeze(1).permute(0, 3, 1, 2)
+    padding = dilation * (kernel // 2)
+    image = F.conv2d(image, weight.unsqueeze(2), bias, (1, stride), (0, padding), (1, dilation), groups)
+    return image.permute(0, 2, 3, 1).squeeze(1)
+
+
+class BatchNorm(nn.BatchNorm1d):
+    """Batch normalisation of the last axis."""
+
+    def forward(self, steps: Tensor) -> Tensor:
+        if self.training:
+            return super().forward(steps.reshape(-1, self.num_features)).view(steps.shape)
+        scale, shift = self.scale_and_shift()
+        return steps * scale + shift
+
+    def scale_and_shift(self) -> tuple[Tensor, Tensor]:
+        """The affine map that this layer is outside training."""
+        assert self.running_mean is not None
+        assert self.running_var is not None
+        scale = self.weight * torch.rsqrt(self.running_var + self.eps)
+        return scale, self.bias - self.running_mean * scale
+
+    def fold(self, weight: Tensor, bias: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The weight and bias of one convolution that equals the given one followed by this layer."""
+        scale, shift = self.scale_and_shift()
+        return weight * scale[:, None, None], shift if bias is None else shift + bias * scale
+
+
+class Conv(nn.Module):
+    """A centred convolution and, unless `norm` is off, a batch norm, which folds into it outside training."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel: int = 1,
+        *,
+        stride: int = 1,
+        dilation: int = 1,
+        groups: int = 1,
+        bias: bool = False,
+        norm: bool = True,
+    ) -> None:
+        super().__init__()
+        self.stride, self.dilation = stride, dilation
+        bound = 1 / math.sqrt(kernel * in_channels / groups)  # as nn.Conv1d starts
+        weight = torch.empty(out_channels, in_channels // groups, kernel)
+        self.weight = nn.Parameter(weight.uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(out_channels).uniform_(-bound, bound)) if bias else None
+        self.norm = BatchNorm(out_channels) if norm else None
+
+    def forward(self, steps: Tensor) -> Tensor:
+        if self.norm is not None and not self.norm.training:
+            return self._convolve(steps, *self.norm.fold(self.weight, self.bias))
+        steps = self._convolve(steps, self.weight, self.bias)
+        return steps if self.norm is None else self.norm(steps)
+
+    def _convolve(self, steps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        return convolve(steps, weight, bias, stride=self.stride, dilation=self.dilation)
+
+
+class Depthwise(Conv):
+    """A `Conv` that filters each channel alone."""
+
+    def __init__(
+        self, channels: int, kernel: int = 3, *, stride: int = 1, dilation: int = 1, bias: bool = False
+    ) -> None:
+        super().__init__(
+            channels, channels, kernel, stride=stride, dilation=dilation, groups=channels, bias=bias
+        )
+
+
+class Residual(nn.Sequential):
+    """Layers in sequence, plus their input."""
+
+    def forward(self, steps: Tensor) -> Tensor:
+        branch: Tensor = super().forward(steps)  # type: ignore[no-untyped-call]
+        return steps + branch
+
+
+class MeanPool(nn.Module):
+    """The mean over time: (batch, channel)."""
+
+    def forward(self, steps: Tensor) -> Tensor:
+        return steps.mean(dim=1)
+
+
+class StatisticsPool(nn.Module):
+    """The mean and the standard deviation over time, side by side: (batch, 2 x channel)."""
+
+    def forward(self, steps: Tensor) -> Tensor:
+        mean = steps.mean(dim=1, keepdim=True)
+        variance = (steps - mean).square().mean(dim=1)
+        # The floor keeps the gradient finite for a constant channel.
+        return torch.cat([mean.squeeze(1), (variance + 1e-5).sqrt()], dim=1)

@@ -1,0 +1,63 @@
+"""The table of networks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from torch import nn
+
+from modsense.errors import UsageError
+from modsense.networks import mobileamct
+from modsense.networks.mobileamct import MobileAmcT
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """`build` takes the number of classes and the frame length, then any options by keyword.
+
+    The published figures are for 11 classes and 128 samples; each paper counts operations its own way.
+    """
+
+    build: Callable[..., nn.Module]
+    published_parameters: int | None = None
+    published_operations: int | None = None
+
+
+def _any_length(network: Callable[..., nn.Module], **settings: Any) -> Callable[..., nn.Module]:
+    return lambda num_classes, length, **options: network(num_classes, **settings | options)
+
+
+NETWORKS: dict[str, Architecture] = {
+    "mobileamct-s": Architecture(_any_length(MobileAmcT, size=mobileamct.SMALL), 310_752, 4_717_248),
+    "mobileamct-m": Architecture(_any_length(MobileAmcT), 575_064, 8_899_328),
+    "mobileamct-l": Architecture(_any_length(MobileAmcT, size=mobileamct.LARGE), 1_146_440, 18_516_160),
+    "mobileamct-trans": Architecture(
+        _any_length(MobileAmcT, global_unit=mobileamct.transformer_unit), 1_135_016, 8_454_032
+    ),
+    "mobileamct-mnetv2": Architecture(
+        _any_length(MobileAmcT, local_unit=mobileamct.mobilenet_unit), 540_352, 8_578_176
+    ),
+    "mobileamct-without-former": Architecture(_any_length(MobileAmcT, global_unit=None), 290_856, 4_748_672),
+    "mobileamct-without-tcc": Architecture(
+        _any_length(MobileAmcT, local_unit=mobileamct.widening_unit), 521_120, 66_596_608
+    ),
+}
+
+
+def find_architecture(name: str) -> Architecture:
+    if name not in NETWORKS:
+        raise UsageError(f"unknown network {name!r}; the networks are {', '.join(NETWORKS)}")
+    return NETWORKS[name]
+
+
+def create_network(name: str, *, num_classes: int = 11, length: int = 128, **options: Any) -> nn.Module:
+    """A newly initialised network from (batch, 2, time) I/Q frames to (batch, class) logits.
+
+    `options` go to the network's own constructor, such as MAMCA's `depth` and `width`.
+    """
+    architecture = find_architecture(name)
+    if num_classes < 1:
+        raise UsageError(f"num_classes must be 1 or more, got {num_classes}")
+    if length < 1:
+        raise UsageError(f"length must be 1 sample or more, got {length}")
+    return architecture.build(num_classes, length, **options)
