@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from modsense.networks.layers import BatchNorm, Conv, Depthwise, Residual
+from modsense.networks.layers import BatchNorm, Conv, Depthwise, Pointwise, Residual
 
 
 def _unit_length(vectors: Tensor, dim: int) -> Tensor:
-    return vectors * torch.rsqrt(vectors.square().sum(dim, keepdim=True) + 1e-12)
+    return vectors * torch.rsqrt(vectors.square().sum(dim, keepdim=True).clamp(min=1e-24))
 
 
 class AdditiveAttention(nn.Module):
@@ -16,11 +16,11 @@ class AdditiveAttention(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.query = nn.Linear(channels, channels)
-        self.key = nn.Linear(channels, channels)
+        self.query = Pointwise(channels, channels)
+        self.key = Pointwise(channels, channels)
         self.attention_vector = nn.Parameter(torch.randn(channels, 1))
-        self.context = nn.Linear(channels, channels)
-        self.output = nn.Linear(channels, channels)
+        self.context = Pointwise(channels, channels)
+        self.output = Pointwise(channels, channels)
 
     def forward(self, steps: Tensor) -> Tensor:
         query = _unit_length(self.query(steps), dim=2)
@@ -60,8 +60,8 @@ class SelfAttention(nn.Module):
     def __init__(self, channels: int, inner_channels: int, num_heads: int) -> None:
         super().__init__()
         self.num_heads = num_heads
-        self.project = nn.Linear(channels, 3 * inner_channels, bias=False)
-        self.output = nn.Linear(inner_channels, channels)
+        self.project = Pointwise(channels, 3 * inner_channels, bias=False)
+        self.output = Pointwise(inner_channels, channels)
 
     def forward(self, steps: Tensor) -> Tensor:
         query, key, value = self.project(steps).unflatten(2, (3, self.num_heads, -1)).permute(2, 0, 3, 1, 4)
@@ -78,6 +78,6 @@ class TransformerLayer(nn.Sequential):
         super().__init__(
             Residual(nn.LayerNorm(channels), SelfAttention(channels, inner_channels, num_heads)),
             Residual(
-                nn.LayerNorm(channels), nn.Linear(channels, hidden), nn.SiLU(), nn.Linear(hidden, channels)
+                nn.LayerNorm(channels), Pointwise(channels, hidden), nn.SiLU(), Pointwise(hidden, channels)
             ),
         )

@@ -12,20 +12,32 @@ import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import nn
 
-OPSET = 20
+from modsense.errors import UsageError
+from modsense.networks.classifier import Classifier
+from modsense.networks.scan.onnx_form import onnx_scan
+
+OPSET = 18  # as in onnx_form.py: the exporter cannot mix two
 FOLD_LIMIT_VALUES = 1 << 24
 
 
-def to_onnx(network: nn.Module, length: int) -> onnx.ModelProto:
-    """The graph from float32 "frames" (batch, 2, length) to "logits", for any batch."""
+def to_onnx(network: nn.Module, length: int, *, any_length: bool = False) -> onnx.ModelProto:
+    """The graph from float32 "frames" (batch, 2, length) to "logits", for any batch.
+
+    With `any_length` the time axis is free too, which needs a network whose weights suit any length.
+    """
+    if any_length and isinstance(network, Classifier) and network.length is not None:
+        raise UsageError(f"this network takes only {network.length} samples, so it cannot export any length")
     network = copy.deepcopy(network).cpu().float().eval()
+    example = torch.zeros(2, 2, length)
+    network(example)  # the exporter would bury a complaint about the length in its own report
     with _quiet():
         program = torch.onnx.export(
             network,
-            (torch.zeros(2, 2, length),),
+            (example,),
             input_names=["frames"],
             output_names=["logits"],
-            dynamic_shapes=({0: "batch"},),
+            dynamic_shapes=({0: "batch", 2: "time"} if any_length else {0: "batch"},),
+            custom_translation_table={torch.ops.modsense.selective_scan.default: onnx_scan},
             opset_version=OPSET,
             dynamo=True,
             optimize=False,

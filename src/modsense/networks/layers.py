@@ -10,20 +10,43 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+MANY_VALUES = 1 << 16  # below this, setting up a convolution costs more than it saves
+
 
 def convolve(
-    steps: Tensor, weight: Tensor, bias: Tensor | None = None, *, stride: int = 1, dilation: int = 1
+    steps: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    *,
+    stride: int = 1,
+    dilation: int = 1,
+    causal: bool = False,
 ) -> Tensor:
-    """Convolve along time, centred, with a Conv1d weight of odd length; its shape gives the groups."""
+    """Convolve along time with a Conv1d weight, whose shape gives the groups; centred unless `causal`."""
     groups = steps.shape[2] // weight.shape[1]
     kernel = weight.shape[2]
-    if kernel == 1 and stride == 1 and groups == 1:
+    if kernel == 1 and stride == 1 and groups == 1 and not _convolution_multiplies_faster(steps):
         return F.linear(steps, weight.squeeze(2), bias)
+    padding = dilation * (kernel // 2)
+    if causal:
+        steps, padding = F.pad(steps, (0, 0, dilation * (kernel - 1), 0)), 0
     # As an image one row high this memory is "channels last", so neither transpose copies anything.
     image = steps.unsqueeze(1).permute(0, 3, 1, 2)
-    padding = dilation * (kernel // 2)
     image = F.conv2d(image, weight.unsqueeze(2), bias, (1, stride), (0, padding), (1, dilation), groups)
     return image.permute(0, 2, 3, 1).squeeze(1)
+
+
+def _convolution_multiplies_faster(steps: Tensor) -> bool:
+    """oneDNN's pointwise convolution uses AVX-512 on any maker's CPU; torch's matrix product does not."""
+    return HAS_AVX512 and steps.is_cpu and not torch.compiler.is_compiling() and steps.numel() >= MANY_VALUES
+
+
+class Pointwise(nn.Linear):
+    """A linear layer at every step, by whichever of torch's kernels is faster."""
+
+    def forward(self, steps: Tensor) -> Tensor:
+        return convolve(steps, self.weight.unsqueeze(2), self.bias)
 
 
 class BatchNorm(nn.BatchNorm1d):

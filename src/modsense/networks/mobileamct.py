@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from modsense.networks.attention import ShuffleFormerLayer, TransformerLayer
 from modsense.networks.classifier import Classifier
 from modsense.networks.inverted_residual import inverted_residual
-from modsense.networks.layers import BatchNorm, Conv, Depthwise, MeanPool
+from modsense.networks.layers import BatchNorm, Conv, Depthwise, MeanPool, Pointwise
 from modsense.networks.tcc import TCC1, TCC2
 
 LAYERS_PER_BLOCK = (2, 4, 3)
@@ -86,9 +86,9 @@ class MobileAmcTBlock(Fusion):
             inner_channels,
             Conv(channels, inner_channels, 3, bias=True),
             Depthwise(inner_channels, bias=True),
-            nn.Linear(inner_channels, inner_channels),
+            Pointwise(inner_channels, inner_channels),
             nn.GELU(),
-            nn.Linear(inner_channels, inner_channels),
+            Pointwise(inner_channels, inner_channels),
             *global_layers,
         )
 

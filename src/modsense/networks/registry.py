@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from torch import nn
 
 from modsense.errors import UsageError
 from modsense.networks import mobileamct
+from modsense.networks.baselines import autoencoder, convolutional, generic, recurrent, vision
+from modsense.networks.mamca import Mamca
 from modsense.networks.mobileamct import MobileAmcT
 
 
@@ -41,6 +44,23 @@ NETWORKS: dict[str, Architecture] = {
     "mobileamct-without-tcc": Architecture(
         _any_length(MobileAmcT, local_unit=mobileamct.widening_unit), 521_120, 66_596_608
     ),
+    "mamca": Architecture(Mamca, 30_411),
+    "mamca-pooled": Architecture(partial(Mamca, pooled=True)),
+    "mamca-without-ssm": Architecture(partial(Mamca, ssm=False)),
+    "mamca-without-denoising": Architecture(partial(Mamca, denoising=False)),
+    "resnet": Architecture(convolutional.resnet, 3_098_283, 248_425_410),
+    "densenet": Architecture(convolutional.densenet, 3_282_603, 342_797_250),
+    "cldnn2": Architecture(recurrent.cldnn2, 517_643, 117_635_426),
+    "mcldnn": Architecture(recurrent.mcldnn, 406_199, 35_773_612),
+    "icamcnet": Architecture(convolutional.icamcnet, 1_264_011, 29_686_722),
+    "petcgdnn": Architecture(recurrent.petcgdnn, 71_871),
+    "dae": Architecture(_any_length(autoencoder.dae), 14_989),
+    "resnet1d": Architecture(_any_length(generic.resnet1d)),
+    "transformer": Architecture(_any_length(generic.transformer)),
+    "cvcnn": Architecture(_any_length(generic.cvcnn)),
+    "mobilenetv2": Architecture(_any_length(vision.mobilenet_v2), 2_194_475, 24_250_880),
+    "mobilenetv3-small": Architecture(_any_length(vision.mobilenet_v3_small), 1_636_483, 19_411_840),
+    "mobilevit-xs": Architecture(_any_length(vision.mobilevit_xs), 1_639_952, 27_083_296),
 }
 
 

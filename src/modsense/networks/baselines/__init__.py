@@ -1,0 +1,1 @@
+"""The models that the MobileAmcT and MAMCA papers compare themselves with."""
