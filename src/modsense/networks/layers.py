@@ -24,22 +24,32 @@ def convolve(
     causal: bool = False,
 ) -> Tensor:
     """Convolve along time with a Conv1d weight, whose shape gives the groups; centred unless `causal`."""
-    groups = steps.shape[2] // weight.shape[1]
     kernel = weight.shape[2]
-    if kernel == 1 and stride == 1 and groups == 1 and not _convolution_multiplies_faster(steps):
-        return F.linear(steps, weight.squeeze(2), bias)
-    padding = dilation * (kernel // 2)
+    if weight.shape[1:] == (steps.shape[2], 1) and stride == 1:
+        return _multiply(steps, weight, bias)
     if causal:
-        steps, padding = F.pad(steps, (0, 0, dilation * (kernel - 1), 0)), 0
+        return _convolve(F.pad(steps, (0, 0, dilation * (kernel - 1), 0)), weight, bias, stride, 0, dilation)
+    return _convolve(steps, weight, bias, stride, dilation * (kernel // 2), dilation)
+
+
+def _convolve(
+    steps: Tensor, weight: Tensor, bias: Tensor | None, stride: int = 1, padding: int = 0, dilation: int = 1
+) -> Tensor:
+    groups = steps.shape[2] // weight.shape[1]
     # As an image one row high this memory is "channels last", so neither transpose copies anything.
     image = steps.unsqueeze(1).permute(0, 3, 1, 2)
     image = F.conv2d(image, weight.unsqueeze(2), bias, (1, stride), (0, padding), (1, dilation), groups)
     return image.permute(0, 2, 3, 1).squeeze(1)
 
 
-def _convolution_multiplies_faster(steps: Tensor) -> bool:
-    """oneDNN's pointwise convolution uses AVX-512 on any maker's CPU; torch's matrix product does not."""
-    return HAS_AVX512 and steps.is_cpu and not torch.compiler.is_compiling() and steps.numel() >= MANY_VALUES
+def _multiply(steps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    if torch.compiler.is_compiling() or not (HAS_AVX512 and steps.is_cpu and steps.numel() >= MANY_VALUES):
+        return F.linear(steps, weight.squeeze(2), bias)
+    # oneDNN's convolution uses AVX-512 on any maker's CPU, and torch's matrix product does not. It is
+    # fastest on few, long frames, but torch passes it a pointwise layer only from 16 frames up.
+    batch, length, channels = steps.shape
+    regrouped = steps.reshape(math.gcd(batch * length, 16), -1, channels)
+    return _convolve(regrouped, weight, bias).reshape(batch, length, -1)
 
 
 class Pointwise(nn.Linear):
