@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from modsense.errors import UsageError
 
-FORMAT_CHOICES = "cu8, cs8, cu16, cs16, cs32, cf32, cf64, or a SigMF datatype such as ci16_be or rf32_le"
+FORMAT_CHOICES = "cu8, cs8, cu16, cs16, cs32, cf32, cf64, or a SigMF datatype such as ci16_be"
 
 _NAME = re.compile(r"([cr])(f32|f64|[isu](?:8|16|32))(?:_(le|be))?")
 

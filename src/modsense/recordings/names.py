@@ -28,6 +28,8 @@ _RECORDERS = (
 _TOKEN = re.compile(
     r"(?<![a-z\d])(?<!\d[.,])(\d+(?:[.,]\d+)?) ?([kmg]?)(hz|sps|)(?![a-z\d])", re.IGNORECASE | re.ASCII
 )
+# URH writes frequency, rate and bandwidth, with an underscore for the decimal point.
+_URH = re.compile(r"-(\d+(?:_\d+)?)([kmg]?)hz-(\d+(?:_\d+)?)([kmg]?)sps", re.ASCII)
 _MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 _WAV_RECORDER = re.compile(r"sdr|hackrf|baseband|(?<![a-z])iq(?![a-z])|\d{8}[_t-]\d{6}")
 _AUDIO = re.compile(r"^audio_\d+hz_|hz_af\.wav$")
@@ -52,6 +54,9 @@ def parse_name(file_name: str) -> NameFacts:
         if match := re.search(pattern, name, re.ASCII):
             numbers = {key: float(digits) for key, digits in match.groupdict().items()}
             return NameFacts(suffix_format or recorder_format, numbers.get("rate"), numbers.get("center"))
+    if match := _URH.search(name):
+        center_hz, rate_hz = _hertz(*match.group(1, 2)), _hertz(*match.group(3, 4))
+        return NameFacts(suffix_format, rate_hz, center_hz)
     if is_demodulated_audio(name):
         return NameFacts(suffix_format)
     return NameFacts(suffix_format, *_parse_tokens(file_name))
@@ -64,7 +69,7 @@ def _parse_tokens(file_name: str) -> tuple[float | None, float | None]:
     trust_kilohertz = not name.endswith(".wav") or _WAV_RECORDER.search(name)
     rates, centers, maybe_metres = set(), set(), set()
     for digits, prefix, unit in _TOKEN.findall(file_name):
-        value = float(Decimal(digits.replace(",", ".")) * _MULTIPLIERS[prefix.lower()])
+        value = _hertz(digits, prefix)
         match prefix.lower(), unit.lower():
             case (_, "sps") | ("k", ""):
                 rates.add(value)
@@ -78,6 +83,10 @@ def _parse_tokens(file_name: str) -> tuple[float | None, float | None]:
     if rates and not centers:
         centers = maybe_metres
     return _only(rates), _only(centers)
+
+
+def _hertz(digits: str, prefix: str) -> float:
+    return float(Decimal(re.sub("[,_]", ".", digits)) * _MULTIPLIERS[prefix.lower()])
 
 
 def _only(values: set[float]) -> float | None:

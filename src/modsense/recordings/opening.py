@@ -77,7 +77,7 @@ def _read(pair: Pair, sample_format: SampleFormat | None) -> list[Recording]:
 
     if metadata is None:
         return read_archive(path, sample_format)
-    source = metadata.info.source
+    source = metadata.mirror
     if source is None:
         return [read_dataset(str(path), metadata, Blob.of(path), sample_format)]
     # Our own metadata only mirrors the file, which may have been recorded again since. So the file is

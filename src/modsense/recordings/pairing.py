@@ -34,7 +34,10 @@ def find_pair(path: Path) -> Pair:
         return Pair(path)
     for base in (path, path.with_suffix("")):
         if meta_path := find_sibling(base, META_SUFFIX):
-            metadata = _load(meta_path)
+            try:
+                metadata = _load(meta_path)
+            except RecordingError as error:
+                raise RecordingError(f"{meta_path.name}: {error}") from error
             if suffix == DATA_SUFFIX or metadata.dataset_name == path.name:
                 return Pair(path, meta_path, metadata)
     return Pair(path)

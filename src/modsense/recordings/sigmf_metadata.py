@@ -1,6 +1,8 @@
 """The keys of a SigMF metadata file that reading samples depends on."""
 
 import json
+from bisect import bisect_right
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -69,7 +71,7 @@ class Metadata(BaseModel):
     info: Global = Field(alias="global")
     listed_captures: list[Capture] = Field([], alias="captures")
 
-    @property
+    @cached_property
     def captures(self) -> list[Capture]:
         """In order, and never none."""
         return sorted(self.listed_captures, key=lambda capture: capture.sample_start) or [Capture()]
@@ -83,12 +85,22 @@ class Metadata(BaseModel):
         return self.info.offset if self.captures[0].sample_start >= self.info.offset else 0
 
     @property
+    def mirror(self) -> Source | None:
+        """The file that this merely mirrors, unless someone has added retunes that the file cannot tell."""
+        has_retunes = len({capture.frequency for capture in self.captures}) > 1
+        return None if has_retunes and not self.info.metadata_only else self.info.source
+
+    @property
     def dataset_name(self) -> str | None:
         """The file that holds the samples, when it is not the .sigmf-data of the same name."""
         name = self.info.source.file if self.info.source else self.info.dataset
         if name and (name in (".", "..") or any(mark in name for mark in "/\\\0")):
             raise RecordingError(f"its data set must be a file name in the same folder, got {name[:80]!r}")
         return name or None
+
+    def frequency_at(self, index: int) -> float | None:
+        following = bisect_right(self.captures, index, key=lambda capture: capture.sample_start)
+        return self.captures[following - 1].frequency if following else None
 
     def check_extensions(self) -> None:
         for extension in self.info.extensions if isinstance(self.info.extensions, list) else []:
