@@ -1,0 +1,141 @@
+"""Classifies many files, here or on other processes, with the same results in the same order."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from modsense.errors import ModsenseError
+from modsense.models.model import Model, load_model
+from modsense.pipeline import classify_recording
+from modsense.recordings import Recording, open_recordings
+from modsense.recordings.formats import parse_format
+from modsense.recordings.recording import check_tuning
+from modsense.reports.results import Failure, Result
+
+if TYPE_CHECKING:
+    from modsense.workflows.workers import Workers
+
+Outcome = Result | Failure
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What applies to every file of a batch."""
+
+    sample_rate_hz: float | None = None
+    center_hz: float | None = None
+    sample_format: str | None = None
+    model_path: Path | None = None
+
+    def __post_init__(self) -> None:
+        check_tuning(self.sample_rate_hz, self.center_hz)
+        if self.sample_format is not None:
+            parse_format(self.sample_format)
+
+    def open(self, path: str) -> list[Recording]:
+        return open_recordings(
+            path,
+            sample_rate_hz=self.sample_rate_hz,
+            center_hz=self.center_hz,
+            sample_format=self.sample_format,
+        )
+
+
+def classify_batch(
+    found: Mapping[str, str | None],
+    settings: Settings,
+    workers: "Workers | None" = None,
+    on_progress: Callable[[float], None] = lambda _files: None,
+) -> Iterator[Outcome]:
+    """Outcomes for what `find_recordings` found. `on_progress` gets each share of a file as it is done."""
+    # Loaded here even for workers, so that a bad model is one error and not one a file.
+    model = load_model(settings.model_path)
+    if workers is None:
+        for path, cause in found.items():
+            yield from [Failure(path, cause)] if cause else classify_file(path, settings, model, on_progress)
+        return
+    # A worker on a cluster has another working folder.
+    settings = replace(settings, model_path=settings.model_path and settings.model_path.absolute())
+    pending = deque(
+        workers.submit(partial(_classify_on_worker, str(Path(path).absolute()), settings))
+        for path, cause in found.items()
+        if cause is None
+    )
+    for path, cause in found.items():
+        try:
+            outcomes = [Failure(path, cause)] if cause else pending.popleft().result()
+        except Exception as error:
+            outcomes = [_failure(path, error)]
+        on_progress(1)
+        yield from (replace(outcome, path=path) for outcome in outcomes)
+
+
+def classify_file(
+    path: str, settings: Settings, model: Model, on_progress: Callable[[float], None] = lambda _files: None
+) -> list[Outcome]:
+    """A result for each recording in the file, or one failure. It never raises."""
+    done = 0.0
+
+    def advance(sample_count: int) -> None:
+        nonlocal done
+        done += sample_count / total_samples
+        on_progress(sample_count / total_samples)
+
+    try:
+        recordings = settings.open(path)
+        total_samples = sum(recording.sample_count for recording in recordings)
+        members = groupby(recordings, key=lambda recording: recording.member)
+        return [_classify_channels(list(channels), model, advance) for _, channels in members]
+    except Exception as error:
+        return [_failure(path, error)]
+    finally:
+        on_progress(1 - done)
+
+
+def save_annotations(result: Result, settings: Settings) -> Failure | None:
+    """Never left to workers, which could race to give x.cu8 and x.wav the same metadata file."""
+    from modsense.reports.annotations import annotate
+
+    try:
+        annotate(settings.open(result.path)[0], result.channels)
+    except Exception as error:
+        return _failure(result.path, error)
+    return None
+
+
+def _classify_channels(channels: list[Recording], model: Model, advance: Callable[[int], None]) -> Result:
+    signals = tuple(tuple(classify_recording(channel, model, advance)) for channel in channels)
+    first = channels[0]
+    saw_non_finite = any(channel.saw_non_finite for channel in channels)
+    return Result(
+        path=first.name,
+        channels=signals,
+        segments=first.segments,
+        sample_rate_hz=first.sample_rate_hz,
+        center_hz=first.center_hz,
+        rate_origin=first.rate_origin,
+        center_origin=first.center_origin,
+        member=first.member,
+        notes=("NaN or infinite samples were read as zero",) if saw_non_finite else (),
+    )
+
+
+def _failure(path: str, error: Exception) -> Failure:
+    if isinstance(error, ModsenseError):
+        return Failure(path, str(error).removeprefix(f"{path}: "))
+    return Failure(path, f"could not be classified ({type(error).__name__}: {error})")
+
+
+def _classify_on_worker(path: str, settings: Settings) -> list[Outcome]:
+    modified_ns = settings.model_path and settings.model_path.stat().st_mtime_ns
+    return classify_file(path, settings, _worker_model(settings.model_path, modified_ns))
+
+
+@lru_cache(maxsize=1)
+def _worker_model(path: Path | None, _modified_ns: int | None) -> Model:
+    """Keyed by the file's time too, because a cluster's workers outlive a model that is trained again."""
+    return load_model(path, threads=1)
