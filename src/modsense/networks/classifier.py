@@ -36,5 +36,9 @@ class Classifier(nn.Sequential):
             raise UsageError(
                 f"this network was built for frames of {self.length} samples and takes no other, got {length}"
             )
-        if length < self.min_length:
-            raise UsageError(f"this network takes frames of {self.min_length} samples or more, got {length}")
+        require_length(length, self.min_length)
+
+
+def require_length(length: int, min_length: int) -> None:
+    if length < min_length:
+        raise UsageError(f"this network takes frames of {min_length} samples or more, got {length}")

@@ -1,6 +1,5 @@
 """A network as an ONNX graph of standard operators."""
 
-import copy
 import logging
 import warnings
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from torch import nn
 
 from modsense.errors import UsageError
 from modsense.networks.classifier import Classifier
+from modsense.networks.layers import fold_norms
 from modsense.networks.scan.onnx_form import onnx_scan
 
 OPSET = 18  # as in onnx_form.py: the exporter cannot mix two
@@ -27,7 +27,7 @@ def to_onnx(network: nn.Module, length: int, *, any_length: bool = False) -> onn
     """
     if any_length and isinstance(network, Classifier) and network.length is not None:
         raise UsageError(f"this network takes only {network.length} samples, so it cannot export any length")
-    network = copy.deepcopy(network).cpu().float().eval()
+    network = fold_norms(network).cpu().float()
     example = torch.zeros(2, 2, length)
     network(example)  # the exporter would bury a complaint about the length in its own report
     with _quiet():
@@ -44,7 +44,7 @@ def to_onnx(network: nn.Module, length: int, *, any_length: bool = False) -> onn
             verbose=False,
         )
         assert program is not None
-        # The default limits are too low to fold batch norms into any but the smallest weights.
+        # The default limits are too low to settle the reshaping of any but the smallest weights.
         onnxscript.optimizer.optimize(
             program.model, input_size_limit=FOLD_LIMIT_VALUES, output_size_limit=FOLD_LIMIT_VALUES
         )

@@ -4,6 +4,7 @@ All take and return time-major (batch, time, channel) tensors. In that layout a 
 is one matrix product, which is what makes these narrow networks quick to train on a CPU.
 """
 
+import copy
 import math
 
 import torch
@@ -63,26 +64,19 @@ class BatchNorm(nn.BatchNorm1d):
     """Batch normalisation of the last axis."""
 
     def forward(self, steps: Tensor) -> Tensor:
-        if self.training:
-            return super().forward(steps.reshape(-1, self.num_features)).view(steps.shape)
-        scale, shift = self.scale_and_shift()
-        return steps * scale + shift
+        return super().forward(steps.reshape(-1, self.num_features)).view(steps.shape)
 
-    def scale_and_shift(self) -> tuple[Tensor, Tensor]:
-        """The affine map that this layer is outside training."""
+    def fold(self, weight: Tensor, bias: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The weight and bias of one convolution that, outside training, equals the given one and this."""
         assert self.running_mean is not None
         assert self.running_var is not None
         scale = self.weight * torch.rsqrt(self.running_var + self.eps)
-        return scale, self.bias - self.running_mean * scale
-
-    def fold(self, weight: Tensor, bias: Tensor | None) -> tuple[Tensor, Tensor]:
-        """The weight and bias of one convolution that equals the given one followed by this layer."""
-        scale, shift = self.scale_and_shift()
+        shift = self.bias - self.running_mean * scale
         return weight * scale[:, None, None], shift if bias is None else shift + bias * scale
 
 
 class Conv(nn.Module):
-    """A centred convolution and, unless `norm` is off, a batch norm, which folds into it outside training."""
+    """A centred convolution and, unless `norm` is off, a batch norm."""
 
     def __init__(
         self,
@@ -105,13 +99,17 @@ class Conv(nn.Module):
         self.norm = BatchNorm(out_channels) if norm else None
 
     def forward(self, steps: Tensor) -> Tensor:
-        if self.norm is not None and not self.norm.training:
-            return self._convolve(steps, *self.norm.fold(self.weight, self.bias))
-        steps = self._convolve(steps, self.weight, self.bias)
+        steps = convolve(steps, self.weight, self.bias, stride=self.stride, dilation=self.dilation)
         return steps if self.norm is None else self.norm(steps)
 
-    def _convolve(self, steps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        return convolve(steps, weight, bias, stride=self.stride, dilation=self.dilation)
+    def folded(self) -> "Conv":
+        return self if self.norm is None else self.with_weights(*self.norm.fold(self.weight, self.bias))
+
+    def with_weights(self, weight: Tensor, bias: Tensor) -> "Conv":
+        """A copy with these weights and no norm."""
+        other = copy.deepcopy(self)
+        other.weight, other.bias, other.norm = nn.Parameter(weight), nn.Parameter(bias), None
+        return other
 
 
 class Depthwise(Conv):
@@ -148,3 +146,17 @@ class StatisticsPool(nn.Module):
         variance = (steps - mean).square().mean(dim=1)
         # The floor keeps the gradient finite for a constant channel.
         return torch.cat([mean.squeeze(1), (variance + 1e-5).sqrt()], dim=1)
+
+
+def fold_norms(network: nn.Module) -> nn.Module:
+    """A copy for inference, in which each layer that has a `folded` method is replaced by its result."""
+
+    def fold(module: nn.Module) -> nn.Module:
+        if callable(folded := getattr(module, "folded", None)):
+            simpler: nn.Module = folded()
+            return simpler
+        for name, child in module.named_children():
+            setattr(module, name, fold(child))
+        return module
+
+    return fold(copy.deepcopy(network)).eval()

@@ -1,9 +1,10 @@
 """MobileAmcT's token-and-channel convolution blocks, on (batch, time, channel) tensors."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from modsense.networks.layers import BatchNorm, Conv, Depthwise, MeanPool, Residual, convolve
+from modsense.networks.layers import BatchNorm, Conv, Depthwise, MeanPool, Residual
 
 
 class SqueezeExcite(nn.Module):
@@ -29,25 +30,26 @@ class ChannelMixer(Residual):
 
 
 class TokenMixer(nn.Module):
-    """Two depthwise branches and the input, summed and normalised: one convolution outside training."""
+    """Two depthwise branches and the input, summed and normalised: one convolution once folded."""
 
     def __init__(self, channels: int, kernel: int = 3, dilation: int = 1) -> None:
         super().__init__()
         self.wide = Depthwise(channels, kernel, dilation=dilation)
-        self.narrow = Conv(channels, channels, groups=channels, bias=True, norm=False)
+        # A depthwise convolution of one tap is a gain and a bias for each channel.
+        self.narrow_gain = nn.Parameter(torch.empty(channels).uniform_(-1, 1))
+        self.narrow_bias = nn.Parameter(torch.empty(channels).uniform_(-1, 1))
         self.norm = BatchNorm(channels)
 
     def forward(self, steps: Tensor) -> Tensor:
-        assert self.wide.norm is not None
-        assert self.narrow.bias is not None
-        direct = self.narrow.weight + 1  # the narrow branch and the input are one gain for each channel
-        if self.norm.training:
-            mixed: Tensor = self.norm(self.wide(steps).addcmul(steps, direct.flatten()) + self.narrow.bias)
-            return mixed
-        weight, bias = self.wide.norm.fold(self.wide.weight, None)
-        reach = weight.shape[2] // 2
-        weight, bias = self.norm.fold(weight + F.pad(direct, (reach, reach)), bias + self.narrow.bias)
-        return convolve(steps, weight, bias, dilation=self.wide.dilation)
+        mixed: Tensor = self.norm(self.wide(steps).addcmul(steps, self.narrow_gain + 1) + self.narrow_bias)
+        return mixed
+
+    def folded(self) -> Conv:
+        wide = self.wide.folded()
+        assert wide.bias is not None
+        reach = wide.weight.shape[2] // 2
+        middle_tap = F.pad(self.narrow_gain[:, None, None] + 1, (reach, reach))
+        return wide.with_weights(*self.norm.fold(wide.weight + middle_tap, wide.bias + self.narrow_bias))
 
 
 class TCC1(nn.Sequential):

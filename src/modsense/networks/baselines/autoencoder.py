@@ -19,9 +19,9 @@ class _Polar(nn.Module):
 
     def forward(self, steps: Tensor) -> Tensor:
         amplitude = F.normalize(steps.norm(dim=2), dim=1)
-        i, q = steps.unbind(2)
-        # Quantised samples often lie on the negative real axis, where ONNX and torch differ by 2 pi.
-        phase_rad = torch.atan2(torch.where(q == 0, 1e-20, q), i)
+        # Quantised samples often lie on an axis, where the exported arctangent and torch's disagree.
+        i, q = torch.where(steps == 0, 1e-20, steps).unbind(2)
+        phase_rad = torch.atan2(q, i)
         low, high = phase_rad.amin(dim=1, keepdim=True), phase_rad.amax(dim=1, keepdim=True)
         return torch.stack([amplitude, 2 * (phase_rad - low) / (high - low).clamp(min=1e-6) - 1], dim=2)
 

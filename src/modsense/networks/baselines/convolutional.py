@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from modsense.networks.baselines.keras_style import AsImage, conv, conv_relu, dense, length_after
-from modsense.networks.classifier import Classifier
+from modsense.networks.baselines.keras_style import AsImage, conv, conv_relu, dense
+from modsense.networks.classifier import Classifier, require_length
 from modsense.networks.layers import Residual
 
 
@@ -54,7 +54,7 @@ class _GaussianNoise(nn.Module):
 
 
 def icamcnet(num_classes: int, length: int) -> Classifier:
-    pooled_length = (length_after(length, 1) + 1) // 2
+    require_length(length, 2)
     return Classifier(
         AsImage(),
         conv_relu(1, 64, (1, 8)),
@@ -63,6 +63,6 @@ def icamcnet(num_classes: int, length: int) -> Classifier:
         conv_relu(64, 128, (1, 8)),
         nn.Dropout(0.4),
         conv_relu(128, 128, (1, 8)),
-        _flattening_head(pooled_length * 128, num_classes, 0.4, _GaussianNoise()),
+        _flattening_head(length // 2 * 128, num_classes, 0.4, _GaussianNoise()),
         length=length,
     )

@@ -5,8 +5,6 @@ Images are (batch, channel, row, time), with I and Q as the two rows.
 
 from torch import Tensor, nn
 
-from modsense.errors import UsageError
-
 
 def conv(in_channels: int, out_channels: int, kernel: tuple[int, int], padding: str = "same") -> nn.Module:
     """`padding` is "same", which puts an even kernel's extra zero at the end, "causal" or "valid"."""
@@ -35,13 +33,6 @@ def _glorot(layer: nn.Conv2d | nn.Linear) -> nn.Module:
     nn.init.xavier_uniform_(layer.weight)
     nn.init.zeros_(layer.bias)
     return layer
-
-
-def length_after(length: int, lost_samples: int) -> int:
-    """What unpadded layers leave of `length`, which must be something."""
-    if length <= lost_samples:
-        raise UsageError(f"this network takes frames of {lost_samples + 1} samples or more, got {length}")
-    return length - lost_samples
 
 
 class Recurrent(nn.Module):

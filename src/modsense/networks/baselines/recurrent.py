@@ -10,14 +10,14 @@ from modsense.networks.baselines.keras_style import (
     Recurrent,
     conv_relu,
     dense,
-    length_after,
 )
-from modsense.networks.classifier import Classifier
+from modsense.networks.classifier import Classifier, require_length
 
 
 def cldnn2(num_classes: int, length: int) -> Classifier:
     shapes = [(1, 256, (1, 3)), (256, 256, (2, 3)), (256, 80, (1, 3)), (80, 80, (1, 3))]
-    remaining = length_after(length, 8)
+    require_length(length, 9)
+    remaining = length - 8
     return Classifier(
         AsImage(),
         *(nn.Sequential(conv_relu(*shape, "valid"), nn.Dropout(0.5)) for shape in shapes),
@@ -47,7 +47,7 @@ class _ThreeStreams(nn.Module):
 
 
 def mcldnn(num_classes: int, length: int) -> Classifier:
-    length_after(length, 4)
+    require_length(length, 5)
     return Classifier(
         *(AsImage(), _ThreeStreams(), conv_relu(100, 100, (2, 5), "valid"), AsSteps()),
         *(Recurrent(nn.LSTM, 100, 128, depth=2), LastStep()),
@@ -72,7 +72,7 @@ class _Derotate(nn.Module):
 
 
 def petcgdnn(num_classes: int, length: int) -> Classifier:
-    length_after(length, 11)
+    require_length(length, 12)
     return Classifier(
         _Derotate(length),
         *(AsImage(), conv_relu(1, 75, (2, 8), "valid"), conv_relu(75, 25, (1, 5), "valid"), AsSteps()),
