@@ -4,11 +4,21 @@ import sys
 
 import typer
 
+from modsense.cli.classify import classify
+from modsense.cli.export import export
+from modsense.cli.listen import listen
+from modsense.cli.networks import networks
+from modsense.cli.train import train
 from modsense.errors import ModsenseError, UsageError
 
 TRAIN_EXTRA = {"lightning", "numba", "onnx", "onnxscript", "torch"}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(classify)
+app.command()(listen)
+app.command()(train)
+app.command()(export)
+app.command()(networks)
 
 
 @app.callback()

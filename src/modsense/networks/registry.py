@@ -10,20 +10,24 @@ from torch import nn
 from modsense.errors import UsageError
 from modsense.networks import mobileamct
 from modsense.networks.baselines import autoencoder, convolutional, generic, recurrent, vision
+from modsense.networks.field.network import FieldNetwork
 from modsense.networks.mamca import Mamca
 from modsense.networks.mobileamct import MobileAmcT
+
+PUBLISHED_CLASSES = 11
 
 
 @dataclass(frozen=True)
 class Architecture:
     """`build` takes the number of classes and the frame length, then any options by keyword.
 
-    The published figures are for 11 classes and 128 samples; each paper counts operations its own way.
+    The published figures are for `PUBLISHED_CLASSES` and for `length`, the network's usual frame.
     """
 
     build: Callable[..., nn.Module]
     published_parameters: int | None = None
     published_operations: int | None = None
+    length: int = 128
 
 
 def _any_length(network: Callable[..., nn.Module], **settings: Any) -> Callable[..., nn.Module]:
@@ -61,6 +65,7 @@ NETWORKS: dict[str, Architecture] = {
     "mobilenetv2": Architecture(_any_length(vision.mobilenet_v2), 2_194_475, 24_250_880),
     "mobilenetv3-small": Architecture(_any_length(vision.mobilenet_v3_small), 1_636_483, 19_411_840),
     "mobilevit-xs": Architecture(_any_length(vision.mobilevit_xs), 1_639_952, 27_083_296),
+    "modsense-field": Architecture(FieldNetwork),
 }
 
 
@@ -70,7 +75,9 @@ def find_architecture(name: str) -> Architecture:
     return NETWORKS[name]
 
 
-def create_network(name: str, *, num_classes: int = 11, length: int = 128, **options: Any) -> nn.Module:
+def create_network(
+    name: str, *, num_classes: int = PUBLISHED_CLASSES, length: int = 128, **options: Any
+) -> nn.Module:
     """A newly initialised network from (batch, 2, time) I/Q frames to (batch, class) logits.
 
     `options` go to the network's own constructor, such as MAMCA's `depth` and `width`.

@@ -1,0 +1,6 @@
+"""`python -m modsense`."""
+
+from modsense.cli.main import main
+
+if __name__ == "__main__":
+    main()

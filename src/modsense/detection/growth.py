@@ -1,0 +1,99 @@
+"""Grow a seed into the whole patch that one signal covers."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsense.detection.bands import find_extent, find_plateau, smooth_spectrum
+from modsense.detection.spans import find_span
+from modsense.detection.waterfall import Waterfall
+from modsense.dsp.spectra import Reals, power_edges
+
+MOST_ROUNDS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """A signal on a waterfall."""
+
+    rows: slice  # frames from its start to its end
+    columns: slice  # bins that it reaches, skirts included
+    on_frames: int
+    excess: Reals  # (bin,) its own mean density while on; zero outside `columns`
+    noise: Reals  # (bin,) the density under it
+    _edges: dict[float, tuple[float, float]] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def frames(self) -> int:
+        return int(self.rows.stop - self.rows.start)
+
+    @cached_property
+    def energy(self) -> float:
+        return float(self.excess.sum()) * self.on_frames
+
+    def edges(self, share: float) -> tuple[float, float]:
+        """Where on the frequency axis the middle `share` of its power begins and ends."""
+        if share not in self._edges:
+            low, high = power_edges(self.excess[self.columns], share)
+            self._edges[share] = self.columns.start + low, self.columns.start + high
+        return self._edges[share]
+
+    def width(self, share: float) -> float:
+        low, high = self.edges(share)
+        return high - low
+
+    def core(self, share: float = 0.9) -> slice:
+        low, high = self.edges(share)
+        return slice(int(low), max(int(low) + 1, int(np.ceil(high))))
+
+
+def grow(waterfall: Waterfall, rows: slice, columns: slice) -> Patch | None:
+    """Find the band from the time span and the span from the band, in turn, until they agree."""
+    patch = _measure(waterfall, np.arange(rows.start, rows.stop), columns, is_seed=True)
+    for _ in range(MOST_ROUNDS):
+        if patch is None:
+            return None
+        core = patch.core()
+        noise = min(patch.noise[core].sum(), waterfall.floor[core].sum())
+        level = waterfall.power[:, core].sum(axis=1) / noise
+        on = find_span(level, patch.rows, core.stop - core.start, waterfall.bins)
+        if not on.size:
+            return None
+        before, patch = patch, _measure(waterfall, on, core, is_seed=False)
+        if patch and (patch.rows == before.rows or patch.core() == core):
+            break
+    return patch
+
+
+def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice, *, is_seed: bool) -> Patch | None:
+    rows = slice(int(on[0]), int(on[-1]) + 1)
+    # Frames picked for their power in one band favour that band, so only a sparse train skips its gaps.
+    is_sparse = on.size < 0.2 * (rows.stop - rows.start)
+    spectrum = (waterfall.power[on] if is_sparse else waterfall.power[rows]).mean(axis=0)
+    frames = on.size if is_sparse else rows.stop - rows.start
+    smooth, ceiling = smooth_spectrum(spectrum, frames)
+    peak = near.start + int((smooth - waterfall.floor)[near].argmax())
+    quiet, _ = smooth_spectrum(waterfall.quiet, frames)
+    is_burst = on.size < 0.8 * waterfall.frames and smooth[near].sum() > 1.5 * quiet[near].sum()
+    if is_burst or (is_seed and smooth[peak] > 2 * quiet[peak]):
+        # Spurs and continuous neighbours are part of the background. A change of gain lifts it all.
+        lift = max(
+            1.0,
+            find_plateau(smooth / smooth_spectrum(waterfall.floor, frames)[0], peak, least_share=0.5) or 1.0,
+        )
+        noise = np.where(
+            waterfall.quiet > 1.6 * lift * waterfall.floor, waterfall.quiet, lift * waterfall.floor
+        )
+    else:
+        plateau = find_plateau(smooth, peak, least_share=0.12)
+        noise = np.full_like(spectrum, plateau or np.sort(smooth)[smooth.size // 32])
+    noise = np.maximum(noise, max(1e-7 * smooth[peak], 1e-30))
+    level = smooth / smooth_spectrum(noise, frames)[0]
+    if level[peak] < ceiling:
+        return None
+    columns = find_extent(level, peak, ceiling)
+    excess = np.zeros_like(spectrum)
+    excess[columns] = (spectrum - noise)[columns]
+    return Patch(rows, columns, frames, excess, noise) if excess.sum() > 0 else None

@@ -1,0 +1,44 @@
+"""Cut one signal out of a recording: centre it, filter it and resample it."""
+
+import numpy as np
+import scipy.fft
+
+from modsense.dsp.resampling import soft_passband
+from modsense.dsp.spectra import Iq
+
+Band = tuple[float, float]  # in cycles per sample; it may pass the edge of the recording's band
+
+FLAT_MARGIN = 0.12  # of the view's width, on each side
+TRANSITION = 0.25
+
+
+class Excerpt:
+    """A stretch of a recording, transformed once for all the bands that are taken from it."""
+
+    def __init__(self, iq: Iq) -> None:
+        self.sample_count = iq.size
+        self.spectrum: Iq = scipy.fft.fft(iq, scipy.fft.next_fast_len(iq.size), norm="forward")
+
+    def bins(self, band: Band) -> np.ndarray:
+        """The bins within a band, numbered on past the ends of the spectrum."""
+        first = round(band[0] * self.spectrum.size)
+        return np.arange(first, max(first + 1, round(band[1] * self.spectrum.size)))
+
+    def isolate(self, view: Band, band_share: float, limits: Band = (-np.inf, np.inf)) -> tuple[Iq, float]:
+        """Samples in which `view` is centred and fills `band_share`, and how many there are to one of ours.
+
+        Nothing beyond `limits` is let through.
+        """
+        size, width = self.spectrum.size, view[1] - view[0]
+        count = scipy.fft.next_fast_len(max(16, round(size * width / band_share)))
+        centre = round((view[0] + view[1]) / 2 * size)
+        reach = min(count // 2, size // 2, int((0.5 + FLAT_MARGIN + TRANSITION) * width * size) + 1)
+        steps = np.arange(-reach, reach)
+        frequencies = (centre + steps) / size
+        margin = FLAT_MARGIN * width
+        gain = soft_passband(frequencies, view[0] - margin, view[1] + margin, TRANSITION * width)
+        gain *= soft_passband(frequencies, *limits, width / 20)
+        moved = np.zeros(count, np.complex64)
+        moved[steps] = self.spectrum.take(centre + steps, mode="wrap") * gain
+        baseband: Iq = scipy.fft.ifft(moved, norm="forward", overwrite_x=True)
+        return baseband[: max(1, round(self.sample_count * count / size))], count / size

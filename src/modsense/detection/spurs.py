@@ -1,0 +1,34 @@
+"""Tones that the receiver makes itself."""
+
+import numpy as np
+import scipy.fft
+
+from modsense.detection.bands import LINE_BINS
+from modsense.detection.growth import Patch
+from modsense.detection.waterfall import Waterfall
+from modsense.dsp.spectra import power_of, tone
+
+STRONGEST_SPUR = 0.5  # as a share of the noise in the whole band
+PARTS = 8
+
+
+def is_spur(waterfall: Waterfall, patch: Patch) -> bool:
+    """Whether a patch is all or part of a faint, bare tone that lasts the whole window."""
+    peak = int(patch.excess.argmax())
+    own_power = float(patch.excess[max(0, peak - 2) : peak + 3].sum())
+    is_faint = own_power < STRONGEST_SPUR * patch.noise[peak] * waterfall.bins
+    if not is_faint or patch.width(0.9) > LINE_BINS or waterfall.quiet[peak] < 0.2 * patch.excess[peak]:
+        return False
+    window = np.hanning(waterfall.bins)
+    probe = tone(-waterfall.frequency(peak + 0.5) * np.arange(waterfall.bins)) * (
+        window / np.linalg.norm(window)
+    )
+    frames = waterfall.iq[: waterfall.frames * waterfall.bins].reshape(waterfall.frames, -1)
+    series = frames @ probe.astype(np.complex64)
+    # In each part of the window a tone is one line, where a signal narrower than a bin is many.
+    parts = min(PARTS, series.size)
+    lines = power_of(scipy.fft.fft(series[: series.size // parts * parts].reshape(parts, -1), norm="forward"))
+    tone_powers = np.sort(lines, axis=1)[:, -3:].sum(axis=1)
+    return bool(
+        np.median(tone_powers) > 0.6 * patch.excess[peak] and tone_powers.min() > 0.15 * patch.excess[peak]
+    )

@@ -1,0 +1,88 @@
+"""The symbol rate of an isolated signal, from the spectral line that its keying leaves."""
+
+import numpy as np
+import scipy.fft
+from scipy.ndimage import median_filter, uniform_filter1d
+
+from modsense.dsp.spectra import Iq, Reals, power_of
+
+LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in ten thousand signals
+
+
+def symbol_rate(baseband: Iq, band_share: float, family: str | None, modulation: str | None) -> float | None:
+    """Symbols per sample, or None. `baseband` fills `band_share` of its band."""
+    if family == "fsk":
+        return _fsk_rate(baseband, band_share)
+    if modulation == "OQPSK":
+        return _offset_rate(baseband, band_share)
+    if family in ("psk", "qam") or modulation == "PAM4":
+        return _linear_rate(baseband, band_share)
+    return None
+
+
+def _linear_rate(baseband: Iq, band_share: float) -> float | None:
+    """The envelope dips between symbols."""
+    frequencies, prominence = _lines(power_of(baseband))
+    return _strongest(frequencies, prominence, 0.25 * band_share, 1.2 * band_share)
+
+
+def _offset_rate(baseband: Iq, band_share: float) -> float | None:
+    """Staggered I and Q leave no dip, but the square has a line at each side, a symbol rate away."""
+    frequencies, prominence = _lines(baseband**2)
+    above = _strongest(frequencies, prominence, 0.2 * band_share, 1.2 * band_share)
+    below = _strongest(frequencies, prominence, -1.2 * band_share, -0.2 * band_share)
+    return None if above is None or below is None else (above - below) / 2
+
+
+def _fsk_rate(baseband: Iq, band_share: float) -> float | None:
+    """The frequency changes only between symbols. Slower keying stands out after more smoothing."""
+    steps = baseband[1:] * baseband[:-1].conj()
+    best, best_prominence = None, float(LEAST_PROMINENCE)
+    for lag in (1, 2, 4, 8, 16, 32, 64):
+        if steps.size < 24 * lag:
+            break
+        smooth = uniform_filter1d(steps, lag)
+        frequency = np.angle(smooth) * np.minimum(1, np.abs(smooth) / np.abs(smooth).mean())
+        frequency -= frequency.mean()
+        for trace in (np.abs(frequency[lag:] - frequency[:-lag]), np.abs(frequency)):
+            frequencies, prominence = _lines(trace)
+            highest = min(1.45 * band_share, 0.5 / lag**0.8)
+            rate = _strongest(frequencies, prominence, max(0.04 / lag, 16 / steps.size), highest)
+            if rate is not None and (height := _height(frequencies, prominence, rate)) > best_prominence:
+                best, best_prominence = _fundamental(frequencies, prominence, rate), height
+    return best
+
+
+def _lines(trace: np.ndarray) -> tuple[Reals, Reals]:
+    """Frequencies in rising order, and the power at each as a multiple of the level around it."""
+    size = scipy.fft.next_fast_len(2 * trace.size)
+    if np.iscomplexobj(trace):
+        frequencies = np.fft.fftshift(np.fft.fftfreq(size))
+        power = np.fft.fftshift(power_of(scipy.fft.fft(trace, size)))
+    else:
+        frequencies, power = np.fft.rfftfreq(size), power_of(scipy.fft.rfft(trace - trace.mean(), size))
+    pooled = max(4, power.size // 512)
+    coarse = median_filter(
+        power[: power.size // pooled * pooled].reshape(-1, pooled).mean(axis=1), 17, mode="mirror"
+    )
+    level = np.interp(np.arange(power.size), (np.arange(coarse.size) + 0.5) * pooled, coarse)
+    # The floor keeps the stop band, where there is next to nothing, from making lines of it.
+    return frequencies, power / (level + 0.02 * np.median(coarse[coarse > 0.01 * coarse.mean()]) + 1e-37)
+
+
+def _strongest(frequencies: Reals, prominence: Reals, lowest: float, highest: float) -> float | None:
+    first, last = np.searchsorted(frequencies, [lowest, highest])
+    if last <= first or prominence[first:last].max() < LEAST_PROMINENCE:
+        return None
+    return float(frequencies[first + prominence[first:last].argmax()])
+
+
+def _height(frequencies: Reals, prominence: Reals, frequency: float) -> float:
+    index = int(np.searchsorted(frequencies, frequency))
+    return float(prominence[max(0, index - 2) : index + 2].max())
+
+
+def _fundamental(frequencies: Reals, prominence: Reals, rate: float) -> float:
+    """Sharp transitions make harmonics of the symbol rate about as prominent as the rate itself."""
+    least = max(LEAST_PROMINENCE, 0.5 * _height(frequencies, prominence, rate))
+    return next((rate / n for n in (5, 4, 3, 2) if _height(frequencies, prominence, rate / n) > least), rate)

@@ -1,0 +1,95 @@
+"""One window of samples as a spectrogram with its noise floor."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.ndimage import grey_opening, median_filter, uniform_filter1d
+from scipy.special import gammaincinv
+
+from modsense.detection.isolation import Excerpt
+from modsense.dsp.spectra import Iq, Reals, spectrogram
+
+KEPT_EXCERPTS = 4
+QUIET_SHARE = 0.2  # a bin's quiet level is read from the quietest fifth of the window
+
+
+@dataclass(frozen=True)
+class Waterfall:
+    """Power densities of a window. The frequency axis is turned so that no signal straddles its ends."""
+
+    iq: Iq
+    power: Reals  # (frame, bin); the search erases what it has explained
+    quiet: Reals  # (bin,) what is left when no burst is on: noise and continuous signals
+    floor: Reals  # (bin,) `quiet` without the bumps that continuous signals make
+    first_bin: int  # of the untouched axis, which starts at -0.5 cycles per sample
+    _excerpts: dict[tuple[int, int], Excerpt] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def frames(self) -> int:
+        return int(self.power.shape[0])
+
+    @property
+    def bins(self) -> int:
+        """Bins in a frame, which is also its length in samples."""
+        return int(self.power.shape[1])
+
+    def frequency(self, edge: float) -> float:
+        """Cycles per sample at a position on the axis, where bin k covers k to k + 1."""
+        return (edge - 0.5 + self.first_bin) / self.bins - 0.5
+
+    def excerpt(self, samples: slice) -> Excerpt:
+        """The last few are kept, since continuous signals all ask for the same ones."""
+        key = samples.start, samples.stop
+        if key not in self._excerpts:
+            if len(self._excerpts) == KEPT_EXCERPTS:
+                del self._excerpts[next(iter(self._excerpts))]
+            self._excerpts[key] = Excerpt(self.iq[samples])
+        return self._excerpts[key]
+
+
+def make_waterfall(iq: Iq) -> Waterfall:
+    # About as many frames as bins resolves time and frequency equally well.
+    bins = int(np.clip(2 ** int(np.log2(iq.size) / 2 + 0.25), 32, 1024))
+    power = spectrogram(iq, bins)
+    frames_per_slice = int(np.clip(len(power) // 12, 1, 32))
+    slices = power[: len(power) // frames_per_slice * frames_per_slice]
+    slices = slices.reshape(-1, frames_per_slice, bins).mean(axis=1)
+    first_bin = _emptiest_bin(slices)
+    if first_bin:
+        power, slices = np.roll(power, -first_bin, axis=1), np.roll(slices, -first_bin, axis=1)
+    quiet = _quiet_level(slices, frames_per_slice)
+    # Under these limits lie only rounding errors and the leakage into a filter's stop band.
+    quiet = np.maximum(quiet, max(1e-5 * np.sort(quiet)[-bins // 4], 1e-7 * slices.max(), 1e-30))
+    smooth = median_filter(quiet, bins // 32 | 1, mode="nearest")
+    opened = grey_opening(smooth, bins // 4 + 1, mode="wrap")
+    # An opening hugs the dips of a noisy curve; bins near it give the level without that bias.
+    near = smooth < 1.6 * opened
+    floor = opened * np.median(smooth[near] / opened[near])
+    return Waterfall(iq, power, np.maximum(quiet, floor), floor, first_bin)
+
+
+def remove_dc(iq: Iq) -> Iq:
+    """Take out the receiver's constant offset, but leave a carrier that turns or switches."""
+    parts = min(64, iq.size)
+    means = iq[: iq.size // parts * parts].reshape(parts, -1).mean(axis=1)
+    offset = complex(np.median(means.real), np.median(means.imag))
+    return iq - np.complex64(offset) if abs(offset) > np.median(np.abs(means - offset)) else iq
+
+
+def _emptiest_bin(slices: Reals) -> int:
+    """Where to cut the circular frequency axis: at the band's edge, unless a signal lies across it."""
+    width = max(3, slices.shape[1] // 64)
+    busiest = uniform_filter1d(slices, width, axis=1, mode="wrap").max(axis=0)
+    busiest = uniform_filter1d(busiest, 2 * width, mode="wrap")
+    return int(busiest.argmin()) if busiest[0] > 2.5 * busiest.min() else 0
+
+
+def _quiet_level(slices: Reals, frames_per_slice: int) -> Reals:
+    rank = int(QUIET_SHARE * len(slices))
+    low = np.partition(slices, rank, axis=0)[rank]
+    rough = low * frames_per_slice / gammaincinv(frames_per_slice, (rank + 1) / (len(slices) + 1))
+    # The mean of all slices near that level is steadier, and no longer depends on how busy the bin is.
+    is_quiet = slices <= rough * (1 + 3 / np.sqrt(frames_per_slice))
+    is_quiet |= slices <= low
+    level: Reals = (slices * is_quiet).sum(axis=0) / is_quiet.sum(axis=0, dtype=np.float32)
+    return level

@@ -1,0 +1,77 @@
+"""What all the frames of a signal say together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from modsense.dsp.spectra import Iq, Reals, power_of
+from modsense.models.card import Calibration
+from modsense.models.framing import cut_frames, frame_starts
+from modsense.models.model import Model
+from modsense.modulations import NOISE
+
+FIRST_FRAMES = 4
+SETTLED_ERRORS = 4  # the lead, in standard errors, that more frames will not overturn
+MOST_COUNTED_FRAMES = 16  # frames share one channel and one transmitter, so more add no certainty
+LEAST_SCORE = -12.0  # bounds what one spoilt frame can do
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Sums over frames, so that the parts of a signal add up."""
+
+    scores: Reals  # (label,) log probabilities, given that there is a signal, times their frame's weight
+    signal_weight: float
+    noise_weight: float
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(
+            self.scores + other.scores,
+            self.signal_weight + other.signal_weight,
+            self.noise_weight + other.noise_weight,
+        )
+
+    @property
+    def presence(self) -> float:
+        """The probability that this is a signal and not noise."""
+        return self.signal_weight / (self.signal_weight + self.noise_weight)
+
+    def probabilities(self, calibration: Calibration) -> Reals:
+        """Of each label, given that this is a signal."""
+        frames = np.clip(self.signal_weight, 1, MOST_COUNTED_FRAMES)
+        gain = calibration.gain * frames**calibration.exponent
+        probabilities: Reals = softmax(gain * self.scores / self.signal_weight)
+        return probabilities
+
+
+def gather_evidence(model: Model, baseband: Iq) -> Evidence:
+    """Read frames from all over an isolated signal, until the rest could not change the answer."""
+    length = model.card.frame_samples
+    starts = frame_starts(baseband.size, length)
+    energies = np.array([power_of(baseband[start : start + length]).sum() for start in starts]) + 1e-30
+    # A frame counts for less when it is partly or wholly a pause.
+    weights = np.minimum(1, energies / energies.mean())
+    spread = np.argsort(np.arange(starts.size) * (np.sqrt(5) - 1) / 2 % 1)
+    order = np.argsort(spread)
+    order = order[weights[order] > 0.1]
+    is_noise = np.array([label == NOISE for label in model.labels])
+
+    scores = np.empty((0, len(model.labels)))
+    while True:
+        batch = order[len(scores) : max(FIRST_FRAMES, 2 * len(scores))]
+        scores = np.vstack([scores, model.scores(cut_frames(baseband, starts[batch], length))])
+        if len(scores) == order.size or _is_settled(scores):
+            break
+    weights = weights[order[: len(scores)]]
+    noise = np.minimum(np.exp(scores[:, is_noise]).sum(axis=1), 1 - 1e-6)
+    given_signal = np.maximum(log_softmax(np.where(is_noise, -np.inf, scores), axis=1), LEAST_SCORE)
+    total = (weights * (1 - noise)) @ given_signal
+    return Evidence(np.where(is_noise, -np.inf, total), float(weights @ (1 - noise)), float(weights @ noise))
+
+
+def _is_settled(scores: Reals) -> bool:
+    second, best = np.argsort(scores.mean(axis=0))[-2:]
+    leads = scores[:, best] - scores[:, second]
+    is_sure = leads.mean() > 3 or len(leads) >= MOST_COUNTED_FRAMES
+    return bool(is_sure and leads.mean() > SETTLED_ERRORS * leads.std(ddof=1) / np.sqrt(len(leads)))

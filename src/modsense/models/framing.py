@@ -1,0 +1,25 @@
+"""Cut an isolated signal into the frames that a network takes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modsense.dsp.spectra import Iq
+
+
+def frame_starts(sample_count: int, frame_samples: int) -> NDArray[np.intp]:
+    """Where evenly spread frames begin that between them cover all but a sliver of the samples."""
+    frames = max(1, int(np.ceil(sample_count / frame_samples - 0.15)))
+    return np.linspace(0, max(0, sample_count - frame_samples), frames).astype(np.intp)
+
+
+def cut_frames(baseband: Iq, starts: NDArray[np.intp], frame_samples: int) -> Iq:
+    """(frame, time) samples; a signal shorter than a frame is followed by zeros."""
+    frames = np.zeros((len(starts), frame_samples), np.complex64)
+    for frame, start in zip(frames, starts, strict=True):
+        frame[: baseband.size] = baseband[start : start + frame_samples]
+    return frames
+
+
+def split_iq(frames: Iq) -> NDArray[np.float32]:
+    """(frame, time) complex samples as (frame, 2, time) real ones."""
+    return np.stack([frames.real, frames.imag], axis=1).astype(np.float32, copy=False)

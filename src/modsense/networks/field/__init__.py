@@ -1,0 +1,1 @@
+"""`modsense-field`, the shipped network, and its fixed front end."""

@@ -1,0 +1,54 @@
+"""All the signals of a file or an array."""
+
+import os
+from collections.abc import Callable
+
+from numpy.typing import ArrayLike
+
+from modsense.models.model import Model, load_model
+from modsense.pipeline.stream import SignalStream
+from modsense.recordings import Recording, from_array, open_recording
+from modsense.signals import Sighting, Signal
+
+PathLike = str | os.PathLike[str]
+
+
+def classify(
+    source: PathLike | ArrayLike,
+    *,
+    sample_rate_hz: float | None = None,
+    center_hz: float | None = None,
+    sample_format: str | None = None,
+    model: Model | PathLike | None = None,
+) -> list[Signal]:
+    """Find the signals in a recording, given as a path or as samples, and name each one's modulation.
+
+    The keywords beat what a file says of itself. The signals come in order of their start.
+    """
+    if isinstance(source, str | os.PathLike):
+        recording = open_recording(
+            source, sample_rate_hz=sample_rate_hz, center_hz=center_hz, sample_format=sample_format
+        )
+    else:
+        recording = from_array(source, sample_rate_hz=sample_rate_hz, center_hz=center_hz)
+    return classify_recording(recording, model if isinstance(model, Model) else load_model(model))
+
+
+def classify_recording(
+    recording: Recording, model: Model, on_progress: Callable[[int], None] | None = None
+) -> list[Signal]:
+    """`on_progress` is given the number of samples just read."""
+    sightings: list[Sighting] = []
+    for segment in recording.segments:
+        stream = SignalStream(
+            model,
+            sample_rate_hz=recording.sample_rate_hz,
+            center_hz=segment.center_hz,
+            first_sample=segment.start_sample,
+        )
+        for chunk in recording.chunks(segment):
+            sightings += stream.push(chunk)
+            if on_progress:
+                on_progress(chunk.size)
+        sightings += stream.flush()
+    return sorted((each.signal for each in sightings), key=lambda signal: (signal.start_sample, signal.band))
