@@ -55,12 +55,15 @@ def test_urh_coco(tmp_path, iq):
     np.testing.assert_array_equal(open_recording(path).read(0, 5000), iq)
 
 
-def test_a_huge_member_is_refused_on_its_declared_size(tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "cause"), [(tarfile.REGTYPE, "limit of 512 MiB"), (tarfile.XHDTYPE, "16 MiB")]
+)
+def test_a_huge_member_is_refused_on_its_declared_size(tmp_path, kind, cause):
     member = tarfile.TarInfo("x.sigmf-data")
-    member.size = 1 << 32
+    member.type, member.size = kind, 1 << 32
     path = tmp_path / "x.sigmf.gz"
     path.write_bytes(gzip.compress(member.tobuf()))
-    with pytest.raises(RecordingError, match="limit of 512 MiB"):
+    with pytest.raises(RecordingError, match=cause):
         open_recording(path)
 
 

@@ -174,3 +174,13 @@ def test_a_sidecar_remembers_options_but_not_a_header_that_has_changed(tmp_path)
     np.testing.assert_array_equal(recording.read(0, 5000), IQ)
     info = validated(annotate(recording, [[]]))["global"]
     assert (info["core:sample_rate"], info["core:datatype"]) == (96_000, "cf32_le")
+
+
+def test_a_linked_recording_still_counts_once_when_annotated(tmp_path):
+    IQ.tofile(tmp_path / "stored")
+    link = tmp_path / "folder" / "x.cf32"
+    link.parent.mkdir()
+    link.symlink_to(tmp_path / "stored")
+    for _ in range(2):
+        annotate(open_recording(link), [[]])
+    assert list(find_recordings([str(link.parent)])) == [str(link)]

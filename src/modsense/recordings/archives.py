@@ -20,9 +20,19 @@ MAX_EXPANSION_RATIO = 100
 ALWAYS_ALLOWED_BYTES = 512 << 20
 MAX_MEMBERS = 100_000
 
+_MAX_TAR_HEADER_BYTES = 16 << 20
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError)
 # What zipfile raises for a password or a compression that it lacks.
 _UNSUPPORTED = (RuntimeError, NotImplementedError)
+
+
+class _BoundedMember(tarfile.TarInfo):
+    """tarfile loads an extended header whole, before any member reaches us to be checked."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        if not self.isfile() and self.size > _MAX_TAR_HEADER_BYTES:
+            raise tarfile.TarError(f"a header is larger than {_MAX_TAR_HEADER_BYTES >> 20} MiB")
+        return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
 
 
 class _Unpacker:
@@ -71,7 +81,7 @@ def read_coco(path: Path, sample_format: SampleFormat | None) -> Recording:
 
 def _tar_members(path: Path) -> Iterator[tuple[str, Blob]]:
     unpacker = _Unpacker(path)
-    with tarfile.open(path) as archive:
+    with tarfile.open(path, tarinfo=_BoundedMember) as archive:
         is_compressed = not isinstance(archive.fileobj, io.BufferedReader)
         for member in archive:
             unpacker.admit(member.size)

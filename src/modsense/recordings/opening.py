@@ -32,6 +32,7 @@ def open_recordings(
     name = os.fspath(path)
     try:
         pair = find_pair(Path(path))
+        pair.check_confined()
         named = parse_name(pair.data_path.name)
         recordings = []
         for found in _read(pair, given_format):

@@ -20,6 +20,14 @@ class Pair:
     data_path: Path
     meta_path: Path | None = None
     metadata: "Metadata | None" = None
+    # Whether the metadata chose the data file, and not the user.
+    is_redirected: bool = False
+
+    def check_confined(self) -> None:
+        if self.is_redirected and self.meta_path:
+            folders = self.meta_path.parent.resolve(), self.meta_path.resolve().parent
+            if self.data_path.resolve().parent not in folders:
+                raise RecordingError(f"its data set {self.data_path.name!r} leads outside its folder")
 
 
 def find_pair(path: Path) -> Pair:
@@ -29,7 +37,7 @@ def find_pair(path: Path) -> Pair:
     suffix = path.suffix.lower()
     if suffix == META_SUFFIX:
         metadata = _load(path)
-        return Pair(_dataset_path(path, metadata), path, metadata)
+        return Pair(_dataset_path(path, metadata), path, metadata, metadata.dataset_name is not None)
     if is_archive(path):
         return Pair(path)
     for base in (path, path.with_suffix("")):
@@ -64,8 +72,6 @@ def _complete_stem(stem: Path) -> Path:
 def _dataset_path(meta_path: Path, metadata: "Metadata") -> Path:
     name = metadata.dataset_name
     if name and (named := meta_path.parent / name).is_file():
-        if named.resolve().parent not in (meta_path.parent.resolve(), meta_path.resolve().parent):
-            raise RecordingError(f"its data set {name!r} leads outside its folder")
         return named
     # A pair that has been renamed keeps its old core:dataset.
     is_conforming = name is None or name.endswith(DATA_SUFFIX)
