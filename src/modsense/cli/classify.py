@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def classify(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Recordings, or folders of them.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Recordings, or folders of them.")],
     sample_rate_hz: RateOption = None,
     center_hz: FrequencyOption = None,
     sample_format: FormatOption = None,

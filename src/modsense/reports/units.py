@@ -10,8 +10,9 @@ def engineering(value: float, unit: str, *, digits: int = 3) -> str:
     """2400000 Hz as "2.4 MHz", to at most `digits` significant digits."""
     rounded = float(f"{value:.{digits}g}")
     power = math.floor(math.log10(abs(rounded)) / 3) if rounded else 0
-    # Nobody reads a time in kiloseconds.
-    power = max(min(power, 0 if unit == "s" else max(_PREFIXES)), min(_PREFIXES))
+    # Nobody reads kiloseconds, and millihertz would be taken for megahertz.
+    lowest, highest = (-3, 0) if unit == "s" else (0, 3)
+    power = max(lowest, min(power, highest))
     return f"{rounded / 1000.0**power:.{max(digits, 6)}g} {_PREFIXES[power]}{unit}".rstrip()
 
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import groupby
@@ -68,6 +69,8 @@ def classify_batch(
     for path, cause in found.items():
         try:
             outcomes = [Failure(path, cause)] if cause else pending.popleft().result()
+        except CancelledError:
+            outcomes = [Failure(path, "was not classified, because the scheduler was lost")]
         except Exception as error:
             outcomes = [_failure(path, error)]
         on_progress(1)

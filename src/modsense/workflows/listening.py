@@ -23,7 +23,7 @@ def listen(
     source: Source, model: Model, *, center_hz: float | None, stop: Event, notify: Callable[[str], None]
 ) -> Iterator[TimedSighting]:
     """Each signal when it ends, and provisionally while it lasts, until the source ends or `stop` is set."""
-    tracker = _Tracker(model, source.sample_rate_hz, center_hz)
+    tracker = Tracker(model, source.sample_rate_hz, center_hz)
     try:
         for chunk in Receiver(source, notify).chunks(stop):
             yield from tracker.flush() if chunk is None else tracker.push(chunk)
@@ -33,7 +33,7 @@ def listen(
     yield from tracker.flush()
 
 
-class _Tracker:
+class Tracker:
     """One SignalStream for each unbroken run of samples, with ids and times that carry on across them."""
 
     def __init__(self, model: Model, sample_rate_hz: float | None, center_hz: float | None) -> None:
@@ -42,6 +42,7 @@ class _Tracker:
         self._center_hz = center_hz
         self._update_samples = UPDATE_S * sample_rate_hz if sample_rate_hz else UPDATE_SAMPLES
         self._stream: SignalStream | None = None
+        self._on_air: dict[int, Sighting] = {}
         self._samples_since_update = 0
         self._epoch_s: float | None = None
         self._first_id = self._next_id = 0
@@ -57,16 +58,29 @@ class _Tracker:
             )
             self._first_id = self._next_id
         self._epoch_s = chunk.epoch_s
-        sightings = self._stream.push(chunk.iq)
+        reports = self._report(self._stream.push(chunk.iq))
         self._samples_since_update += chunk.iq.size
         if self._samples_since_update >= self._update_samples:
             self._samples_since_update = 0
-            sightings = [*sightings, *self._stream.ongoing()]
-        return [self._stamp(sighting) for sighting in sightings]
+            reports += self._report_all(self._stream.ongoing())
+        return reports
 
     def flush(self) -> list[TimedSighting]:
         stream, self._stream = self._stream, None
-        return [self._stamp(sighting) for sighting in stream.flush()] if stream else []
+        return self._report_all(stream.flush()) if stream else []
+
+    def _report_all(self, sightings: list[Sighting]) -> list[TimedSighting]:
+        """`sightings` is all that the stream still holds. An id that it lacks has merged into another."""
+        held = {sighting.id for sighting in sightings}
+        merged = [replace(last, final=True) for last in self._on_air.values() if last.id not in held]
+        return self._report(merged + sightings)
+
+    def _report(self, sightings: list[Sighting]) -> list[TimedSighting]:
+        for sighting in sightings:
+            self._on_air[sighting.id] = sighting
+            if sighting.final:
+                del self._on_air[sighting.id]
+        return [self._stamp(sighting) for sighting in sightings]
 
     def _stamp(self, sighting: Sighting) -> TimedSighting:
         sighting = replace(sighting, id=self._first_id + sighting.id)

@@ -1,5 +1,6 @@
 """Where a batch runs: on local processes or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -9,7 +10,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from contextlib import contextmanager
 from typing import Protocol, TypeVar, cast
 
-from modsense.errors import ModsenseError
+from modsense.errors import ModsenseError, UsageError
 
 CONNECT_TIMEOUT_S = 10
 
@@ -75,10 +76,18 @@ def cluster_workers(address: str, notify: Callable[[str], None]) -> Iterator[Wor
     """The scheduler gives a lost worker's files to the others."""
     try:
         from distributed import Client
+        from distributed.comm.addressing import get_address_host_port
     except ModuleNotFoundError as error:
         raise ModsenseError(
             '--scheduler needs Dask; in the source folder run: pip install ".[dask]"'
         ) from error
+    # Dask logs a traceback for each failure that it also raises.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    try:
+        get_address_host_port(address, strict=False)
+    except ValueError as error:
+        raise UsageError(f"--scheduler needs an address such as tcp://HOST:8786, got {address!r}") from error
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
