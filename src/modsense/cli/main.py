@@ -5,6 +5,7 @@ import sys
 import typer
 
 from modsense.cli.classify import classify
+from modsense.cli.demo import demo
 from modsense.cli.export import export
 from modsense.cli.listen import listen
 from modsense.cli.networks import networks
@@ -14,6 +15,7 @@ from modsense.errors import ModsenseError, UsageError
 TRAIN_EXTRA = {"lightning", "numba", "onnx", "onnxscript", "torch"}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(demo)
 app.command()(classify)
 app.command()(listen)
 app.command()(train)

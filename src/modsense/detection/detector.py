@@ -46,4 +46,4 @@ def _room(waterfall: Waterfall, patch: Patch, patches: list[Patch]) -> Band:
                 below = max(below, min(low, other.columns.stop))
             elif other.edges(0.9)[0] >= high:
                 above = min(above, max(high, other.columns.start))
-    return waterfall.frequency(below), waterfall.frequency(above)
+    return waterfall.band(below, above)

@@ -3,17 +3,15 @@
 from enum import Enum, auto
 
 import numpy as np
-import scipy.fft
 
-from modsense.detection.bands import LINE_BINS
 from modsense.detection.growth import Patch
+from modsense.detection.likeness import correlation, is_harmonic, take_envelopes
 from modsense.detection.waterfall import Waterfall
-from modsense.dsp.resampling import soft_passband
-from modsense.dsp.spectra import Iq, Reals, power_of
 
-# Unequal I and Q paths mirror a signal; clipping them puts copies at these multiples of its frequency.
-GHOST_MULTIPLES = (-1, -3, 5, -7)
 EXCERPT_FRAMES = 128
+TONE_BINS = 4  # hold 90% of a bare tone's power
+NEAR_FRAMES = 3
+SPURIOUS_SHARE = 3e-4  # cheap transmitters put out stray copies of a burst this much weaker
 
 
 class Kinship(Enum):
@@ -24,41 +22,52 @@ class Kinship(Enum):
 
 def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
     shared = slice(max(strong.rows.start, weak.rows.start), min(strong.rows.stop, weak.rows.stop))
-    slack = 2 + strong.frames // 25
+    shared_frames, slack = shared.stop - shared.start, 2 + strong.frames // 25
     is_within = weak.rows.start >= strong.rows.start - slack and weak.rows.stop <= strong.rows.stop + slack
     if not is_within and _is_oscillator_leak(strong, weak):
         return Kinship.GHOST
-    if not is_within and shared.stop - shared.start < 0.6 * max(strong.frames, weak.frames):
+    if not is_within and shared_frames < 0.6 * max(strong.frames, weak.frames):
         return Kinship.STRANGER
+
     share = weak.energy / strong.energy
     gap_bins = max(strong.columns.start - weak.columns.stop, weak.columns.start - strong.columns.stop)
-    width_bins = strong.width(0.99)
-    is_adjacent = gap_bins <= max(3, 0.3 * width_bins)
-    relative = Kinship.PART if is_adjacent or share > 0.2 else Kinship.GHOST
-
-    if is_within and share < 0.2 and not is_adjacent and _is_ghost_frequency(waterfall, strong, weak):
-        return Kinship.GHOST
-    if is_within and share < 0.02 and weak.on_frames <= 2 + strong.on_frames // 20 and is_adjacent:
-        return Kinship.GHOST
-    if shared.stop <= shared.start:
-        return Kinship.STRANGER
+    is_adjacent = gap_bins <= max(3, 0.3 * strong.width(0.99))
     is_burst = strong.frames < waterfall.frames - 2 * slack
-    keys_together = (
-        max(abs(weak.rows.start - strong.rows.start), abs(weak.rows.stop - strong.rows.stop)) <= slack
-    )
-    if is_burst and is_within and share < 0.05 and _overlap(weak.core(), strong.columns):
+    is_splatter = share < 0.02 and is_adjacent and weak.on_frames <= 2 + strong.on_frames // 20
+    if is_within and (is_splatter or (is_burst and share < 0.05 and _overlap(weak.core(), strong.columns))):
         return Kinship.GHOST
-    verdict = _compare_envelopes(waterfall, strong, weak, shared)
-    if verdict is Kinship.PART:
-        return Kinship.PART if share > 0.02 else relative
-    if verdict is Kinship.GHOST:
-        return relative
-    if (
-        is_burst
-        and keys_together
-        and (_is_plain(weak) or share < 0.2 and _is_splattered(waterfall, strong, weak))
-    ):
-        return relative
+    if shared_frames <= 0:
+        return Kinship.STRANGER
+
+    by_size = Kinship.PART if is_adjacent or share > 0.2 else Kinship.GHOST
+    middle = (shared.start + shared.stop) // 2
+    rows = max(shared.start, middle - EXCERPT_FRAMES // 2), min(shared.stop, middle + EXCERPT_FRAMES // 2)
+    samples = slice(rows[0] * waterfall.bins, rows[1] * waterfall.bins)
+    band, weak_band = waterfall.band(*strong.edges(0.95)), waterfall.band(*weak.edges(0.95))
+    ends_apart = max(abs(weak.rows.start - strong.rows.start), abs(weak.rows.stop - strong.rows.stop))
+    keys_together = is_burst and ends_apart <= slack
+    is_throughout = shared_frames > 0.5 * strong.frames
+    if max(band[0] - weak_band[1], weak_band[0] - band[1]) <= 0:
+        return Kinship.PART if keys_together else Kinship.STRANGER
+    if share < 0.2 and not is_adjacent and is_harmonic(lambda: waterfall.excerpt(samples), band, weak_band):
+        return Kinship.GHOST
+    if is_burst and is_within and is_throughout and not is_adjacent:
+        if share < SPURIOUS_SHARE or (share < (0.2 if keys_together else 0.02) and _is_clipped(waterfall, samples)):
+            return Kinship.GHOST
+    if not (is_adjacent or is_throughout or share < 0.02):
+        return Kinship.STRANGER
+
+    # Tones of one transmitter take turns, its ghosts follow it, and its sidebands come in pairs.
+    own, other, mirror = take_envelopes(waterfall.excerpt(samples), band, weak_band)
+    together = correlation(own, other)
+    if together < -0.1:
+        return Kinship.PART if share > 0.02 else by_size
+    if together > 0.3 or (keys_together and share < 0.02 and _is_tone(weak)):
+        return by_size
+    has_twin = abs(sum(band) - sum(weak_band)) < 0.5 and 0.5 * other.mean() < mirror.mean() < 2 * other.mean()
+    is_lobe = keys_together and is_adjacent and share < 0.2
+    if has_twin and (is_lobe or (_is_tone(strong) and _is_tone(weak)) or correlation(mirror, other) > 0.15):
+        return Kinship.PART
     return Kinship.STRANGER
 
 
@@ -66,77 +75,20 @@ def _overlap(first: slice, second: slice) -> bool:
     return bool(first.start < second.stop and second.start < first.stop)
 
 
-def _is_plain(patch: Patch) -> bool:
-    return bool(patch.width(0.7) <= LINE_BINS)
+def _is_tone(patch: Patch) -> bool:
+    return patch.width(0.9) <= TONE_BINS
 
 
 def _is_oscillator_leak(strong: Patch, weak: Patch) -> bool:
     """A transmitter's oscillator is heard faintly just before and after its amplifier is on."""
-    abuts = min(abs(weak.rows.start - strong.rows.stop), abs(strong.rows.start - weak.rows.stop)) <= 3
+    gap_frames = min(abs(weak.rows.start - strong.rows.stop), abs(strong.rows.start - weak.rows.stop))
     is_faint = weak.excess.sum() < 0.02 * strong.excess.sum()
-    return bool(abuts and is_faint and _is_plain(weak) and _overlap(weak.core(0.5), strong.core(0.99)))
+    is_inside = weak.width(0.7) <= TONE_BINS + 1 and _overlap(weak.core(0.5), strong.core(0.99))
+    return bool(gap_frames <= NEAR_FRAMES and is_faint and is_inside)
 
 
-def _is_splattered(waterfall: Waterfall, strong: Patch, weak: Patch) -> bool:
-    """Whether the receiver was overdriven, or the two patches are joined above the noise."""
-    samples = waterfall.iq[strong.rows.start * waterfall.bins : strong.rows.stop * waterfall.bins][:65536]
-    rails = np.abs(samples.view(np.float32))
-    is_clipped = (
-        np.mean(rails > 0.95 * rails.max()) > 0.02
-        and np.mean(power_of(samples) > 1.3 * rails.max() ** 2) > 0.002
-    )
-    return bool(is_clipped or _overlap(slice(weak.columns.start - 2, weak.columns.stop + 2), strong.columns))
-
-
-def _is_ghost_frequency(waterfall: Waterfall, strong: Patch, weak: Patch) -> bool:
-    (low, high), (weak_low, weak_high) = strong.edges(0.8), weak.edges(0.8)
-    source, seen = waterfall.frequency((low + high) / 2), waterfall.frequency((weak_low + weak_high) / 2)
-    for multiple in GHOST_MULTIPLES:
-        miss_bins = abs((multiple * source - seen + 0.5) % 1 - 0.5) * waterfall.bins
-        is_as_wide = weak_high - weak_low <= 2 * abs(multiple) * (high - low) + 2
-        if miss_bins <= 1.5 + 0.25 * (high - low) and is_as_wide and weak.frames > strong.frames / 2:
-            return True
-    return False
-
-
-def _compare_envelopes(waterfall: Waterfall, strong: Patch, weak: Patch, rows: slice) -> Kinship:
-    """Tones of one transmitter take turns, its sidebands move as a pair, and its ghosts follow it."""
-    middle = (rows.start + rows.stop) // 2
-    start, stop = max(rows.start, middle - EXCERPT_FRAMES // 2), min(rows.stop, middle + EXCERPT_FRAMES // 2)
-    band, weak_band = ([waterfall.frequency(edge) for edge in patch.edges(0.95)] for patch in (strong, weak))
-    gap = max(band[0] - weak_band[1], weak_band[0] - band[1])
-    if gap <= 0:
-        return Kinship.STRANGER
-    spectrum = waterfall.excerpt(slice(start * waterfall.bins, stop * waterfall.bins)).spectrum
-    centre = sum(band) / 2
-    mirror_band = [2 * centre - weak_band[1], 2 * centre - weak_band[0]]
-    margin = min(gap / 2, np.ptp(band), np.ptp(weak_band))
-    count = scipy.fft.next_fast_len(
-        int((max(np.ptp(band), np.ptp(weak_band)) + 2 * margin) * spectrum.size) + 8
-    )
-    own, other, mirror = (
-        _envelope(spectrum, *edges, margin, count) for edges in (band, weak_band, mirror_band)
-    )
-    chance = 4.5 / np.sqrt((min(np.ptp(band), np.ptp(weak_band)) + margin) * spectrum.size)
-    together = _correlation(own, other)
-    if together < -max(0.1, chance):
-        return Kinship.PART
-    if together > max(0.3, chance):
-        return Kinship.GHOST
-    is_balanced = 0.4 < mirror.mean() / other.mean() < 2.5
-    if is_balanced and (
-        _correlation(mirror, other) > max(0.15, chance) or _is_plain(weak) and _is_plain(strong)
-    ):
-        return Kinship.PART
-    return Kinship.STRANGER
-
-
-def _envelope(spectrum: Iq, low: float, high: float, margin: float, count: int) -> Reals:
-    bins = int((low - margin) * spectrum.size) + np.arange(count)
-    gain = soft_passband(bins / spectrum.size, low, high, margin)
-    return power_of(scipy.fft.ifft(spectrum.take(bins, mode="wrap") * gain))
-
-
-def _correlation(first: Reals, second: Reals) -> float:
-    first, second = (each.astype(np.float64) - each.mean() for each in (first, second))
-    return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-300))
+def _is_clipped(waterfall: Waterfall, samples: slice) -> bool:
+    """Whether I and Q often sit at their rails together, which a carrier that merely turns never does."""
+    magnitudes = np.abs(waterfall.iq[samples].view(np.float32))
+    at_rail = magnitudes > 0.8 * magnitudes.max()
+    return bool(np.mean(magnitudes > 0.95 * magnitudes.max()) > 0.02 and np.mean(at_rail[::2] & at_rail[1::2]) > 0.002)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from modsense.detection.growth import Patch, grow
-from modsense.detection.kinship import Kinship, kinship
+from modsense.detection.kinship import NEAR_FRAMES, Kinship, kinship
 from modsense.detection.seeds import Seeds
 from modsense.detection.spurs import is_spur
 from modsense.detection.waterfall import Waterfall
@@ -57,7 +57,7 @@ def _erase(waterfall: Waterfall, patch: Patch) -> tuple[slice, slice]:
 def _adopt(waterfall: Waterfall, patches: list[Patch], patch: Patch) -> Patch | None:
     """File a patch with its transmitter, and return that transmitter's patch if it grew."""
     for index, known in enumerate(patches):
-        if known.rows.start > patch.rows.stop + 3 or patch.rows.start > known.rows.stop + 3:
+        if max(known.rows.start - patch.rows.stop, patch.rows.start - known.rows.stop) > NEAR_FRAMES:
             continue
         relation = kinship(waterfall, *sorted((known, patch), key=lambda each: -each.energy))
         if relation is Kinship.PART:

@@ -9,7 +9,7 @@ from modsense.detection.waterfall import Waterfall
 from modsense.dsp.spectra import power_of, tone
 
 STRONGEST_SPUR = 0.5  # as a share of the noise in the whole band
-PARTS = 8
+PARTS = 4
 
 
 def is_spur(waterfall: Waterfall, patch: Patch) -> bool:
@@ -30,5 +30,5 @@ def is_spur(waterfall: Waterfall, patch: Patch) -> bool:
     lines = power_of(scipy.fft.fft(series[: series.size // parts * parts].reshape(parts, -1), norm="forward"))
     tone_powers = np.sort(lines, axis=1)[:, -3:].sum(axis=1)
     return bool(
-        np.median(tone_powers) > 0.6 * patch.excess[peak] and tone_powers.min() > 0.15 * patch.excess[peak]
+        np.median(tone_powers) > 0.7 * patch.excess[peak] and tone_powers.min() > 0.15 * patch.excess[peak]
     )

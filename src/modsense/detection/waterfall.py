@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import grey_opening, median_filter, uniform_filter1d
 from scipy.special import gammaincinv
 
-from modsense.detection.isolation import Excerpt
+from modsense.detection.isolation import Band, Excerpt
 from modsense.dsp.spectra import Iq, Reals, spectrogram
 
 KEPT_EXCERPTS = 4
@@ -36,6 +36,9 @@ class Waterfall:
     def frequency(self, edge: float) -> float:
         """Cycles per sample at a position on the axis, where bin k covers k to k + 1."""
         return (edge - 0.5 + self.first_bin) / self.bins - 0.5
+
+    def band(self, low_edge: float, high_edge: float) -> Band:
+        return self.frequency(low_edge), self.frequency(high_edge)
 
     def excerpt(self, samples: slice) -> Excerpt:
         """The last few are kept, since continuous signals all ask for the same ones."""

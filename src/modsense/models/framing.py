@@ -20,6 +20,6 @@ def cut_frames(baseband: Iq, starts: NDArray[np.intp], frame_samples: int) -> Iq
     return frames
 
 
-def split_iq(frames: Iq) -> NDArray[np.float32]:
+def split_iq(frames: NDArray[np.complexfloating]) -> NDArray[np.floating]:
     """(frame, time) complex samples as (frame, 2, time) real ones."""
-    return np.stack([frames.real, frames.imag], axis=1).astype(np.float32, copy=False)
+    return np.stack([frames.real, frames.imag], axis=1)

@@ -81,7 +81,9 @@ class Model:
         if not np.isfinite(real).all():
             raise UsageError("frames must be finite, but some samples are NaN or infinite")
         padded = np.zeros((len(real), 2, length), np.float32)
-        padded[:, :, : real.shape[2]] = real
+        # Scaling here keeps levels that single precision cannot square away from the network.
+        peaks = np.abs(real).max(axis=(1, 2), keepdims=True)
+        padded[:, :, : real.shape[2]] = real / np.where(peaks > 0, peaks, 1)
         return padded
 
 

@@ -1,5 +1,7 @@
 """Amplitude and frequency modulation, and the bare carrier."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.fft
 from numpy.random import Generator
@@ -36,15 +38,25 @@ def fm(count: int, width: float, rng: Generator) -> Waveform:
         return Waveform(tone(np.cumsum(audio * (deviation_hz / rate_hz))))
     if style == "tone":
         return Waveform(tone(np.cumsum(_test_tone(count, width / 8, rng) * (width / 2.5))))
-    # These are made at their own rate, so that a receiver narrower than the signal cuts it.
-    share = 0.6 if style == "broadcast" else rng.uniform(0.25, 0.6)
-    native_count = scipy.fft.next_fast_len(int(count * width / share))
-    programme = stereo_multiplex(native_count, rng) if style == "broadcast" else video(native_count, rng)
-    return Waveform(resample(tone(np.cumsum(programme * (share / 2))), count))
+    if style == "video":
+        return fm_video(count, width, rng)
+    return _wide_fm(stereo_multiplex, 0.6, count, width, rng)
+
+
+def fm_video(count: int, width: float, rng: Generator) -> Waveform:
+    return _wide_fm(video, rng.uniform(0.25, 0.6), count, width, rng)
 
 
 def carrier(count: int, width: float, rng: Generator) -> Waveform:
     return Waveform(np.ones(count, np.complex64))
+
+
+def _wide_fm(
+    programme: Callable[[int, Generator], Reals], share: float, count: int, width: float, rng: Generator
+) -> Waveform:
+    """Made at the programme's own rate, of which it swings over `share`, so a narrower receiver cuts it."""
+    native = programme(scipy.fft.next_fast_len(int(count * width / share)), rng)
+    return Waveform(resample(tone(np.cumsum(native * (share / 2))), count))
 
 
 def _audio(count: int, programme_rate: float, rng: Generator, emphasis: float = 0) -> Reals:
