@@ -4,10 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from modsense.networks.layers import BatchNorm, Conv, Depthwise, Pointwise, Residual
+from modsense.networks.layers import BatchNorm, Conv, Depthwise, Pointwise, Residual, is_large_on_cpu
 
 
 def _unit_length(vectors: Tensor, dim: int) -> Tensor:
+    if dim == 2 and is_large_on_cpu(vectors):
+        # Weight normalisation is this same sum, and torch has it fused, gradient included.
+        rows = vectors.flatten(0, 1)
+        return torch._weight_norm(rows, rows.new_ones(len(rows), 1)).view(vectors.shape)
     return vectors * torch.rsqrt(vectors.square().sum(dim, keepdim=True).clamp(min=1e-24))
 
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
-MANY_VALUES = 1 << 16  # below this, setting up a convolution costs more than it saves
+MANY_VALUES = 1 << 16
 
 
 def convolve(
@@ -43,8 +43,13 @@ def _convolve(
     return image.permute(0, 2, 3, 1).squeeze(1)
 
 
+def is_large_on_cpu(values: Tensor) -> bool:
+    """Whether a detour to a faster kernel pays. An export or a compiler is given the plain operation."""
+    return not torch.compiler.is_compiling() and values.is_cpu and values.numel() >= MANY_VALUES
+
+
 def _multiply(steps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if torch.compiler.is_compiling() or not (HAS_AVX512 and steps.is_cpu and steps.numel() >= MANY_VALUES):
+    if not (HAS_AVX512 and is_large_on_cpu(steps)):
         return F.linear(steps, weight.squeeze(2), bias)
     # oneDNN's convolution uses AVX-512 on any maker's CPU, and torch's matrix product does not. It is
     # fastest on few, long frames, but torch passes it a pointwise layer only from 16 frames up.
