@@ -11,13 +11,13 @@ import time
 
 import torch
 import triton
-from scan_cases import PEER_SCANS, forward, forward_and_backward, scan_inputs
+from scan_cases import PEER_SCANS, SHAPES, forward, forward_and_backward, scan_inputs
 
 from modsense.networks import selective_scan
 from modsense.networks.scan.plain import plain_scan
 
 CHECKED = [(400, 128, 32, 16), (4, 4096, 32, 16), (3, 1, 32, 16), (2, 333, 70, 5)]
-TIMED = [(400, 128), (16, 4096), (1, 65536), (256, 4096)]
+TIMED = [*SHAPES, (1, 65536), (256, 4096)]
 TOLERANCE = 1e-4
 
 
