@@ -1,6 +1,6 @@
 """Every form of the scan against a float64 loop, and that loop against theory and mambapy."""
 
-import importlib
+import importlib.util
 import os
 import subprocess
 import sys

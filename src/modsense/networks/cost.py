@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from torch import nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 SCAN_MACS_PER_STATE = 3  # decay the state, add the input, read the output
@@ -23,12 +22,20 @@ def count_macs(network: nn.Module, length: int) -> int:
     so does the scan. Biases, norms, activations and other element-wise work do not.
     """
     network = copy.deepcopy(network).cpu().float().eval()
-    counter = FlopCounterMode(display=False, custom_mapping={torch.ops.modsense.selective_scan: _scan_flops})
-    # Fused LSTM and attention kernels would hide their matrix products from the counter.
+    formulas = {
+        torch.ops.modsense.selective_scan: _scan_flops,
+        torch.ops.aten._scaled_dot_product_flash_attention_for_cpu: _attention_flops,
+    }
+    counter = FlopCounterMode(display=False, custom_mapping=formulas)
+    # The fused LSTM would hide its matrix products from the counter.
     unfused = torch.backends.mkldnn.flags(enabled=False, allow_tf32=None)
-    with torch.no_grad(), unfused, sdpa_kernel(SDPBackend.MATH), counter:
+    with torch.no_grad(), unfused, counter:
         network(torch.ones(1, 2, length))
     return counter.get_total_flops() // 2
+
+
+def _attention_flops(query_shape: torch.Size, key_shape: torch.Size, *_: Any, **__: Any) -> int:
+    return 2 * 2 * math.prod(query_shape) * key_shape[-2]  # the scores, then the weighted sum
 
 
 def _scan_flops(u_shape: torch.Size, delta_shape: torch.Size, A_shape: torch.Size, *_: Any, **__: Any) -> int:

@@ -48,6 +48,8 @@ def curves_table(curves: Curves) -> Table:
     table.title = f"{curves.quantity}, by {curves.axis}"
     for name, points in curves.values.items():
         table.add_row(name, *(_figure(points[at]) if at in points else "-" for at in curves.axis_values))
+    if any(len(points) < len(curves.axis_values) for points in curves.values.values()):
+        table.caption = "- would take too long or too much memory, or the length does not suit"
     return table
 
 

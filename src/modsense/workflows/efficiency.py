@@ -70,7 +70,7 @@ class Study:
 
     def describe(self) -> str:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else str(self.device)
-        return f"{name}, {torch.get_num_threads()} threads, torch {torch.__version__}"
+        return f"{name}, torch {torch.__version__}, CPU threads: {torch.get_num_threads()}"
 
     def run(self, names: Sequence[str], notify: Callable[[str], None]) -> list[Curves]:
         """Training time and inference time against length; throughput and peak memory against batch."""

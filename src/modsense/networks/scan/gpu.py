@@ -95,6 +95,12 @@ def _chunk(length, has_c, has_n, STEPS: tl.constexpr):
 
 
 @triton.jit
+def _load_step(u, delta, B, C, row, in_row, column, in_column):
+    u_t, delta_t = tl.load(u + row, in_row, 0.0), tl.load(delta + row, in_row, 0.0)
+    return u_t, delta_t, tl.load(B + column, in_column, 0.0), tl.load(C + column, in_column, 0.0)
+
+
+@triton.jit
 def _summarise(
     x, delta, A, W, own, elapsed, length,
     CHANNELS: tl.constexpr, STATES: tl.constexpr, BLOCK_C: tl.constexpr, BLOCK_N: tl.constexpr,
@@ -147,8 +153,7 @@ def _forward(
     for step in tl.range(STEPS, num_stages=PREFETCH):
         row, in_row = (first + step) * CHANNELS + c, step < left_c
         column, in_column = (first + step) * STATES + n, step < left_n
-        u_t, delta_t = tl.load(u + row, in_row, 0.0), tl.load(delta + row, in_row, 0.0)
-        B_t, C_t = tl.load(B + column, in_column, 0.0), tl.load(C + column, in_column, 0.0)
+        u_t, delta_t, B_t, C_t = _load_step(u, delta, B, C, row, in_row, column, in_column)
         h = tl.exp(delta_t * a) * h + delta_t * u_t * B_t
         tl.store(y + row, tl.sum(h * C_t, 0, keep_dims=True) + skip * u_t, in_row)
 
@@ -175,8 +180,7 @@ def _backward(
         row, in_row = (first + step) * CHANNELS + c, step < left_c
         column, in_column = (first + step) * STATES + n, step < left_n
         partial = ((first + step) * tl.num_programs(1) + tl.program_id(1)) * STATES + n
-        u_t, delta_t = tl.load(u + row, in_row, 0.0), tl.load(delta + row, in_row, 0.0)
-        B_t, C_t = tl.load(B + column, in_column, 0.0), tl.load(C + column, in_column, 0.0)
+        u_t, delta_t, B_t, C_t = _load_step(u, delta, B, C, row, in_row, column, in_column)
         grad_y_t = tl.load(grad_y + row, in_row, 0.0)
         decay = tl.exp(delta_t * a)
         dh_dA = decay * (dh_dA + delta_t * h)
@@ -196,8 +200,7 @@ def _backward(
         row, in_row = (first + step) * CHANNELS + c, step < left_c
         column, in_column = (first + step) * STATES + n, step < left_n
         partial = ((first + step) * tl.num_programs(1) + tl.program_id(1)) * STATES + n
-        u_t, delta_t = tl.load(u + row, in_row, 0.0), tl.load(delta + row, in_row, 0.0)
-        B_t, C_t = tl.load(B + column, in_column, 0.0), tl.load(C + column, in_column, 0.0)
+        u_t, delta_t, B_t, C_t = _load_step(u, delta, B, C, row, in_row, column, in_column)
         grad_y_t = tl.load(grad_y + row, in_row, 0.0)
         through_decay += tl.load(scratch + row, in_row, 0.0)
         grad_h = adjoint + grad_y_t * C_t
