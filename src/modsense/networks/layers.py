@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+HAS_AVX = torch.backends.cpu.get_cpu_capability().startswith("AVX")
 MANY_VALUES = 1 << 16
 
 
@@ -49,10 +49,10 @@ def is_large_on_cpu(values: Tensor) -> bool:
 
 
 def _multiply(steps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if not (HAS_AVX512 and is_large_on_cpu(steps)):
+    if not (HAS_AVX and is_large_on_cpu(steps)):
         return F.linear(steps, weight.squeeze(2), bias)
-    # oneDNN's convolution uses AVX-512 on any maker's CPU, and torch's matrix product does not. It is
-    # fastest on few, long frames, but torch passes it a pointwise layer only from 16 frames up.
+    # On AMD's CPUs oneDNN's convolution is up to twice as fast as torch's matrix product. It is best
+    # on few, long frames, but one thread of torch passes it a pointwise layer only from 16 frames up.
     batch, length, channels = steps.shape
     regrouped = steps.reshape(math.gcd(batch * length, 16), -1, channels)
     return _convolve(regrouped, weight, bias).reshape(batch, length, -1)
