@@ -1,4 +1,4 @@
-"""Check the Triton scan against a float64 loop, then time it beside mambapy and the bandwidth floor.
+"""Check the Triton scan against a float64 loop, then time it beside mambapy's parallel scan and a floor.
 
     python benchmarks/scan_gpu.py
 
@@ -69,7 +69,6 @@ def compare(batch, length, run, bytes_per_ms):
     moved_bytes = input_bytes + output_bytes if run is forward else 3 * input_bytes + 2 * output_bytes
     ours_ms = wall_ms(lambda: run(selective_scan, inputs), 20)
     kernels_ms = device_ms(lambda: run(selective_scan, inputs))
-    # On a GPU mambapy's loop, at several launches a step, is never its faster scan.
     peer_ms = wall_ms(lambda: run(PEER_SCANS["parallel"], inputs), 3)
     floor_ms = moved_bytes / bytes_per_ms
     print(
