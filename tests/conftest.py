@@ -10,7 +10,9 @@ class Air:
 
     def __init__(self, count, seed=0):
         self.rng = np.random.default_rng(seed)
-        self.iq = (self.rng.normal(size=count) + 1j * self.rng.normal(size=count)).astype("c8") * np.float32(0.5**0.5)
+        self.iq = (self.rng.normal(size=count) + 1j * self.rng.normal(size=count)).astype("c8") * np.float32(
+            0.5**0.5
+        )
 
     def add(self, signal, *, start=0, offset=0.0, power_db=0.0):
         signal = signal / np.sqrt(np.mean(np.abs(signal) ** 2)) * 10 ** (power_db / 20)
@@ -38,14 +40,18 @@ class Air:
 
     def ofdm(self, count, fft_size, carriers):
         grid = np.zeros((count // fft_size + 1, fft_size), complex)
-        grid[:, np.arange(carriers) - carriers // 2] = self.rng.choice([1, 1j, -1, -1j], (len(grid), carriers))
+        grid[:, np.arange(carriers) - carriers // 2] = self.rng.choice(
+            [1, 1j, -1, -1j], (len(grid), carriers)
+        )
         bodies = np.fft.ifft(grid)
         return np.hstack([bodies[:, -fft_size // 4 :], bodies]).ravel()[:count]
 
     def lora(self, count, chips, samples_per_chip):
         time = np.arange(count) / (chips * samples_per_chip)
         shifts = self.rng.integers(chips, size=int(time[-1]) + 1) / chips
-        return np.exp(2j * np.pi * np.cumsum(((time + shifts[time.astype(int)]) % 1 - 0.5) / samples_per_chip))
+        return np.exp(
+            2j * np.pi * np.cumsum(((time + shifts[time.astype(int)]) % 1 - 0.5) / samples_per_chip)
+        )
 
 
 @pytest.fixture(name="Air", scope="session")

@@ -96,7 +96,9 @@ def test_a_signal_far_narrower_than_a_bin_is_resolved(Air):
     assert found.band[1] - found.band[0] == pytest.approx(1.1 / 20_000, rel=0.3)
 
 
-@pytest.mark.parametrize(("family", "samples_per_symbol", "index"), [("psk", 7, 0), ("fsk", 12, 0.5), ("fsk", 200, 20)])
+@pytest.mark.parametrize(
+    ("family", "samples_per_symbol", "index"), [("psk", 7, 0), ("fsk", 12, 0.5), ("fsk", 200, 20)]
+)
 def test_symbol_rate(Air, family, samples_per_symbol, index):
     air = Air(100_000)
     signal = air.fsk(60_000, samples_per_symbol, index) if index else air.qpsk(60_000, samples_per_symbol)

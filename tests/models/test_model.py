@@ -39,7 +39,8 @@ def test_predict_takes_complex_or_real_frames_of_any_gain(model, Air):
 
 
 @pytest.mark.parametrize(
-    "frames", [np.ones(64, complex), np.ones((2, 64)), np.ones((1, 5000), complex), np.full((1, 2, 9), np.nan)]
+    "frames",
+    [np.ones(64, complex), np.ones((2, 64)), np.ones((1, 5000), complex), np.full((1, 2, 9), np.nan)],
 )
 def test_bad_frames_are_refused(model, frames):
     with pytest.raises(UsageError, match="frames must be"):
@@ -50,10 +51,18 @@ def test_a_file_that_is_no_model_of_ours_is_named_with_the_cause(tmp_path):
     graph = onnx.load_from_string(SHIPPED.read_bytes())
     card = graph.metadata_props[0].value
     (tmp_path / "text.onnx").write_text("hello")
-    for name, properties in {"bare": {}, "newer": {METADATA_KEY: card.replace('version":1', 'version":2')}}.items():
+    for name, properties in {
+        "bare": {},
+        "newer": {METADATA_KEY: card.replace('version":1', 'version":2')},
+    }.items():
         onnx.helper.set_model_props(graph, properties)
         onnx.save(graph, tmp_path / f"{name}.onnx")
-    causes = {"missing": "No such file", "text": "not an ONNX", "bare": "no modsense card", "newer": "format_version"}
+    causes = {
+        "missing": "No such file",
+        "text": "not an ONNX",
+        "bare": "no modsense card",
+        "newer": "format_version",
+    }
     for name, cause in causes.items():
         with pytest.raises(ModelError, match=f"{name}.onnx: .*{cause}"):
             modsense.load_model(tmp_path / f"{name}.onnx")

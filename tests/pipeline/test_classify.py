@@ -50,7 +50,9 @@ def test_a_burst_is_named(Air, name):
     is_swapped=st.booleans(),
     up=st.integers(3, 8),
 )
-def test_the_label_does_not_depend_on_how_it_was_recorded(Air, name, gain_db, phase_rad, shift, is_swapped, up):
+def test_the_label_does_not_depend_on_how_it_was_recorded(
+    Air, name, gain_db, phase_rad, shift, is_swapped, up
+):
     iq = resample_poly(burst(Air, name), up, 4)
     iq = iq * 10 ** (gain_db / 20) * np.exp(1j * (phase_rad + 2 * np.pi * shift * np.arange(iq.size)))
     assert labels(modsense.classify(iq.imag + 1j * iq.real if is_swapped else iq)) == [name]
@@ -87,7 +89,9 @@ def test_silence_gives_no_signal():
 def test_a_burst_with_no_noise_at_all_is_named(Air, name):
     air = Air(70_000)
     air.iq[:] = 0
-    assert labels(modsense.classify(air.add(SIGNALS[name](air, 40_000), start=15_000, offset=0.13).iq)) == [name]
+    assert labels(modsense.classify(air.add(SIGNALS[name](air, 40_000), start=15_000, offset=0.13).iq)) == [
+        name
+    ]
 
 
 @pytest.mark.parametrize("name", ["BPSK", "QPSK", "MSK"])
@@ -107,7 +111,9 @@ def test_offsets_spurs_images_and_harmonics_are_not_signals(Air):
     air.add(air.fsk(80_000, 100, 1), start=50_000, offset=0.11, power_db=30)
     air.add(np.ones(200_000), offset=-0.42, power_db=-10)
     iq = air.iq + 0.05 * air.iq.conj() + (2 + 3j)
-    (signal,) = modsense.classify(np.clip(iq.real, -20, 20) + 1j * np.clip(iq.imag, -20, 20), sample_rate_hz=1)
+    (signal,) = modsense.classify(
+        np.clip(iq.real, -20, 20) + 1j * np.clip(iq.imag, -20, 20), sample_rate_hz=1
+    )
     assert (signal.family, signal.offset_hz) == ("fsk", pytest.approx(0.11, abs=0.003))
 
 

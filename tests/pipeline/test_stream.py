@@ -26,7 +26,9 @@ def band(Air):
 
 def run(iq, chunk_samples, **settings):
     stream = modsense.SignalStream(modsense.load_model(), **settings)
-    found = [each for start in range(0, iq.size, chunk_samples) for each in stream.push(iq[start:][:chunk_samples])]
+    found = [
+        each for start in range(0, iq.size, chunk_samples) for each in stream.push(iq[start:][:chunk_samples])
+    ]
     return sorted(found + stream.flush(), key=lambda each: each.signal.start_sample)
 
 

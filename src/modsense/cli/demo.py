@@ -20,7 +20,10 @@ def demo(
     from modsense.workflows.demo import run_demo
 
     result = run_demo(out, seed)
-    rows = [describe([each]) | {"Sent": sent or "-"} for each, sent in zip(result.signals, result.sent, strict=True)]
+    rows = [
+        describe([each]) | {"Sent": sent or "-"}
+        for each, sent in zip(result.signals, result.sent, strict=True)
+    ]
     console = results_console()
     console.print(table_of(rows))
     if result.missed:

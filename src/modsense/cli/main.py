@@ -12,7 +12,7 @@ from modsense.cli.networks import networks
 from modsense.cli.train import train
 from modsense.errors import ModsenseError, UsageError
 
-TRAIN_EXTRA = {"lightning", "numba", "onnx", "onnxscript", "torch"}
+TRAIN_EXTRA = {"numba", "onnx", "onnxscript", "torch"}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(demo)

@@ -28,6 +28,7 @@ class Example:
 
     detection: Detection
     source: Transmission | None  # None for noise
+    is_mixture: bool = False  # another signal lies on top of `source`
 
     @property
     def label(self) -> str:
@@ -43,6 +44,8 @@ def field_examples(rng: Generator) -> Iterator[Example]:
             sources = [each for each in heard if _is_view_of(detection, each)]
             if len(sources) == 1:
                 yield Example(detection, sources[0])
+            elif sources and _is_mixture(*sources):
+                yield Example(detection, sources[0], is_mixture=True)
             elif _is_noise(detection, heard) and rng.random() < NOISE_KEPT:
                 yield Example(detection, None)
 
@@ -54,7 +57,11 @@ def labelled_frames(example: Example, rng: Generator) -> tuple[Iq, NDArray[np.in
         : MOST_FRAMES if source else 1
     ]
     labels = np.full(starts.size, LABELS.index(example.label))
-    if source:
+    is_whole = detection.baseband.size > 0.9 * detection.sample_count * detection.baseband_rate
+    if example.is_mixture:
+        # No label is right, and random ones teach the network to favour none.
+        labels = rng.integers(len(MODULATIONS), size=starts.size)
+    elif source and is_whole:
         power = power_of(source.iq)
         firsts = detection.start_sample - source.start_sample + starts / detection.baseband_rate
         for index, first in enumerate(firsts):
@@ -89,6 +96,10 @@ def _is_view_of(detection: Detection, source: Transmission) -> bool:
         60, 0.5 * source.iq.size * width
     )
     return shared_width > least_share * width and rise > 0.25 and is_main_part
+
+
+def _is_mixture(first: Transmission, second: Transmission) -> bool:
+    return first.start_sample == second.start_sample and first.band[0] < sum(second.band) / 2 < first.band[1]
 
 
 def _is_noise(detection: Detection, heard: list[Transmission]) -> bool:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from modsense.detection.dc import remove_dc
 from modsense.detection.growth import Patch
 from modsense.detection.isolation import Band
 from modsense.detection.measurement import Detection, measure
 from modsense.detection.search import find_filled_band, find_patches
-from modsense.detection.waterfall import Waterfall, make_waterfall, remove_dc
+from modsense.detection.waterfall import Waterfall, make_waterfall
 from modsense.dsp.spectra import Iq
 
 FEWEST_SAMPLES = 128

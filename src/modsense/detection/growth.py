@@ -12,6 +12,7 @@ from modsense.detection.waterfall import Waterfall
 from modsense.dsp.spectra import Reals, power_edges
 
 MOST_ROUNDS = 6
+SPARSE_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +21,9 @@ class Patch:
 
     rows: slice  # frames from its start to its end
     columns: slice  # bins that it reaches, skirts included
-    on_frames: int
-    excess: Reals  # (bin,) its own mean density while on; zero outside `columns`
+    averaged_frames: int
+    on: NDArray[np.intp]  # the frames in which it is heard
+    excess: Reals  # (bin,) its own mean density over `averaged_frames`; zero outside `columns`
     noise: Reals  # (bin,) the density under it
     _edges: dict[float, tuple[float, float]] = field(default_factory=dict, init=False, repr=False)
 
@@ -31,7 +33,7 @@ class Patch:
 
     @cached_property
     def energy(self) -> float:
-        return float(self.excess.sum()) * self.on_frames
+        return float(self.excess.sum()) * self.averaged_frames
 
     def edges(self, share: float) -> tuple[float, float]:
         """Where on the frequency axis the middle `share` of its power begins and ends."""
@@ -51,7 +53,7 @@ class Patch:
 
 def grow(waterfall: Waterfall, rows: slice, columns: slice) -> Patch | None:
     """Find the band from the time span and the span from the band, in turn, until they agree."""
-    patch = _measure(waterfall, np.arange(rows.start, rows.stop), columns, is_seed=True)
+    patch = _measure(waterfall, np.arange(rows.start, rows.stop), columns)
     for _ in range(MOST_ROUNDS):
         if patch is None:
             return None
@@ -61,32 +63,30 @@ def grow(waterfall: Waterfall, rows: slice, columns: slice) -> Patch | None:
         on = find_span(level, patch.rows, core.stop - core.start, waterfall.bins)
         if not on.size:
             return None
-        before, patch = patch, _measure(waterfall, on, core, is_seed=False)
+        before, patch = patch, _measure(waterfall, on, core)
         if patch and (patch.rows == before.rows or patch.core() == core):
             break
     return patch
 
 
-def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice, *, is_seed: bool) -> Patch | None:
+def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch | None:
     rows = slice(int(on[0]), int(on[-1]) + 1)
     # Frames picked for their power in one band favour that band, so only a sparse train skips its gaps.
-    is_sparse = on.size < 0.2 * (rows.stop - rows.start)
-    spectrum = (waterfall.power[on] if is_sparse else waterfall.power[rows]).mean(axis=0)
-    frames = on.size if is_sparse else rows.stop - rows.start
+    is_sparse = on.size < SPARSE_SHARE * (rows.stop - rows.start)
+    averaged = waterfall.power[on] if is_sparse else waterfall.power[rows]
+    spectrum, frames = averaged.mean(axis=0), len(averaged)
     smooth, ceiling = smooth_spectrum(spectrum, frames)
-    peak = near.start + int((smooth - waterfall.floor)[near].argmax())
-    quiet, _ = smooth_spectrum(waterfall.quiet, frames)
-    is_burst = on.size < 0.8 * waterfall.frames and smooth[near].sum() > 1.5 * quiet[near].sum()
-    if is_burst or (is_seed and smooth[peak] > 2 * quiet[peak]):
-        # Spurs and continuous neighbours are part of the background. A change of gain lifts it all.
-        lift = max(
-            1.0,
-            find_plateau(smooth / smooth_spectrum(waterfall.floor, frames)[0], peak, least_share=0.5) or 1.0,
-        )
-        noise = np.where(
-            waterfall.quiet > 1.6 * lift * waterfall.floor, waterfall.quiet, lift * waterfall.floor
-        )
+    quiet, floor = (smooth_spectrum(each, frames)[0] for each in (waterfall.quiet, waterfall.floor))
+    if smooth[near].sum() > 1.5 * quiet[near].sum() and _is_quiet_outside(waterfall, on, near):
+        # Under a burst, spurs and continuous neighbours are background. A change of gain lifts all of it.
+        peak = near.start + int((smooth - quiet)[near].argmax())
+        lift = find_plateau(smooth / floor, peak, least_share=0.5) or 1.0
+        if is_sparse or frames < 16 or not 1 < lift < smooth[peak] / floor[peak] / 10:
+            lift = 1.0
+        lifted = lift * waterfall.floor
+        noise = np.where(waterfall.quiet > 1.6 * lifted, waterfall.quiet, lifted)
     else:
+        peak = near.start + int((smooth - floor)[near].argmax())
         plateau = find_plateau(smooth, peak, least_share=0.12)
         noise = np.full_like(spectrum, plateau or np.sort(smooth)[smooth.size // 32])
     noise = np.maximum(noise, max(1e-7 * smooth[peak], 1e-30))
@@ -96,4 +96,15 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice, *, is_seed
     columns = find_extent(level, peak, ceiling)
     excess = np.zeros_like(spectrum)
     excess[columns] = (spectrum - noise)[columns]
-    return Patch(rows, columns, frames, excess, noise) if excess.sum() > 0 else None
+    return Patch(rows, columns, frames, on, excess, noise) if excess.sum() > 0 else None
+
+
+def _is_quiet_outside(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> bool:
+    """Whether the band's quiet level is what a burst leaves behind, and not a signal that is mostly on."""
+    is_off = np.zeros(waterfall.frames, bool)
+    is_off[max(0, on[0] - 16) : on[-1] + 17] = True
+    is_off[on] = False
+    if on.size > 0.8 * waterfall.frames or not is_off.any():
+        return False
+    levels = waterfall.power[is_off, near].sum(axis=1)
+    return bool(np.partition(levels, levels.size // 3)[levels.size // 3] > 0.25 * waterfall.quiet[near].sum())

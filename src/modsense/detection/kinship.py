@@ -33,7 +33,7 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
     gap_bins = max(strong.columns.start - weak.columns.stop, weak.columns.start - strong.columns.stop)
     is_adjacent = gap_bins <= max(3, 0.3 * strong.width(0.99))
     is_burst = strong.frames < waterfall.frames - 2 * slack
-    is_splatter = share < 0.02 and is_adjacent and weak.on_frames <= 2 + strong.on_frames // 20
+    is_splatter = share < 0.02 and is_adjacent and weak.on.size <= 2 + strong.on.size // 20
     if is_within and (is_splatter or (is_burst and share < 0.05 and _overlap(weak.core(), strong.columns))):
         return Kinship.GHOST
     if shared_frames <= 0:
@@ -52,7 +52,9 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
     if share < 0.2 and not is_adjacent and is_harmonic(lambda: waterfall.excerpt(samples), band, weak_band):
         return Kinship.GHOST
     if is_burst and is_within and is_throughout and not is_adjacent:
-        if share < SPURIOUS_SHARE or (share < (0.2 if keys_together else 0.02) and _is_clipped(waterfall, samples)):
+        if share < SPURIOUS_SHARE or (
+            share < (0.2 if keys_together else 0.02) and _is_clipped(waterfall, samples)
+        ):
             return Kinship.GHOST
     if not (is_adjacent or is_throughout or share < 0.02):
         return Kinship.STRANGER
@@ -91,4 +93,6 @@ def _is_clipped(waterfall: Waterfall, samples: slice) -> bool:
     """Whether I and Q often sit at their rails together, which a carrier that merely turns never does."""
     magnitudes = np.abs(waterfall.iq[samples].view(np.float32))
     at_rail = magnitudes > 0.8 * magnitudes.max()
-    return bool(np.mean(magnitudes > 0.95 * magnitudes.max()) > 0.02 and np.mean(at_rail[::2] & at_rail[1::2]) > 0.002)
+    return bool(
+        np.mean(magnitudes > 0.95 * magnitudes.max()) > 0.02 and np.mean(at_rail[::2] & at_rail[1::2]) > 0.002
+    )

@@ -26,7 +26,13 @@ def is_harmonic(excerpt_of: Callable[[], Excerpt], band: Band, ghost_band: Band)
         centre = round(sum(band) / 2 * size)
         source = _baseband(excerpt, centre, band, width / 4, count)
         ghost_centre = multiple * centre / size - miss
-        ghost = _baseband(excerpt, multiple * centre, (ghost_centre - ghost_width / 2, ghost_centre + ghost_width / 2), ghost_width / 4, count)
+        ghost = _baseband(
+            excerpt,
+            multiple * centre,
+            (ghost_centre - ghost_width / 2, ghost_centre + ghost_width / 2),
+            ghost_width / 4,
+            count,
+        )
         expected = np.abs(source) * np.exp(1j * multiple * np.angle(source))
         match = abs(np.vdot(expected, ghost)) / (np.linalg.norm(expected) * np.linalg.norm(ghost) + 1e-30)
         if match > max(0.3, 3 / np.sqrt(ghost_width * size)):

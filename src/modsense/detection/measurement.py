@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modsense.detection.bands import find_extent
-from modsense.detection.growth import Patch
+from modsense.detection.growth import SPARSE_SHARE, Patch
 from modsense.detection.isolation import Band, Excerpt
 from modsense.detection.spans import step_edges
 from modsense.detection.thresholds import noise_ceiling
@@ -83,10 +83,24 @@ def measure(waterfall: Waterfall, patch: Patch, limits: Band, band_share: float)
         power=energy / max(1, stop - start),
         noise_density=noise_density,
         view=(float(view[0] - turns), float(view[1] - turns)),
-        baseband=baseband[first:last],
+        baseband=_shorten_silences(baseband[first:last], patch, start, 1 / rate, waterfall.bins),
         baseband_rate=rate,
         is_steady=patch.frames >= 0.95 * waterfall.frames,
     )
+
+
+def _shorten_silences(
+    baseband: Iq, patch: Patch, start_sample: int, step_samples: float, frame_samples: int
+) -> Iq:
+    """Cut the middle out of a sparse train's long gaps, so that a frame holds more than one pulse."""
+    if patch.on.size > SPARSE_SHARE * patch.frames:
+        return baseband
+    is_near = np.zeros(patch.rows.stop + 2, bool)
+    for shift in (-1, 0, 1):
+        is_near[np.minimum(patch.on + shift, patch.rows.stop)] = True
+    frames = ((start_sample + np.arange(baseband.size) * step_samples) / frame_samples).astype(np.intp)
+    kept = baseband[is_near.take(frames, mode="clip")]
+    return kept if kept.size >= FEWEST_CYCLES else baseband
 
 
 def _zoom(

@@ -39,7 +39,9 @@ def find_filled_band(waterfall: Waterfall, patches: list[Patch]) -> Patch | None
     noise = np.full_like(floor, min(floor.min(), floor[columns].mean() / 2))
     excess = np.zeros_like(floor)
     excess[columns] = np.maximum(floor - noise, 0)[columns]
-    patch = Patch(slice(0, waterfall.frames), columns, waterfall.frames, excess, noise)
+    patch = Patch(
+        slice(0, waterfall.frames), columns, waterfall.frames, np.arange(waterfall.frames), excess, noise
+    )
     is_taken = any(other.frames * other.width(0.99) > 0.3 * patch.frames * passband.size for other in patches)
     return None if is_taken or _is_backdrop(patch, patches, 0.3) else patch
 
@@ -78,8 +80,9 @@ def _unite(first: Patch, second: Patch) -> Patch:
     return Patch(
         rows,
         slice(min(main.columns.start, other.columns.start), max(main.columns.stop, other.columns.stop)),
-        main.on_frames,
-        main.excess + other.excess * (other.on_frames / main.on_frames),
+        main.averaged_frames,
+        np.union1d(main.on, other.on),
+        main.excess + other.excess * (other.averaged_frames / main.averaged_frames),
         main.noise,
     )
 
@@ -90,5 +93,5 @@ def _is_backdrop(patch: Patch, others: list[Patch], share: float) -> bool:
     for other in others:
         frames = min(patch.rows.stop, other.rows.stop) - max(patch.rows.start, other.rows.start)
         if other is not patch and frames > 0:
-            inside += float(other.excess[body].sum()) * other.on_frames * frames / other.frames
+            inside += float(other.excess[body].sum()) * other.averaged_frames * frames / other.frames
     return inside > share * patch.energy

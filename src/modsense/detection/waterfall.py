@@ -71,14 +71,6 @@ def make_waterfall(iq: Iq) -> Waterfall:
     return Waterfall(iq, power, np.maximum(quiet, floor), floor, first_bin)
 
 
-def remove_dc(iq: Iq) -> Iq:
-    """Take out the receiver's constant offset, but leave a carrier that turns or switches."""
-    parts = min(64, iq.size)
-    means = iq[: iq.size // parts * parts].reshape(parts, -1).mean(axis=1)
-    offset = complex(np.median(means.real), np.median(means.imag))
-    return iq - np.complex64(offset) if abs(offset) > np.median(np.abs(means - offset)) else iq
-
-
 def _emptiest_bin(slices: Reals) -> int:
     """Where to cut the circular frequency axis: at the band's edge, unless a signal lies across it."""
     width = max(3, slices.shape[1] // 64)

@@ -35,7 +35,9 @@ def drone_band(rng: Generator) -> tuple[Iq, list[Transmission]]:
         waveform = modulator(round(length * 100) * (DRONE_BAND_SAMPLES // 100), width, rng)
         start_sample = int(start * DRONE_BAND_SAMPLES)
         transmissions.append(
-            place(modulation, waveform, start_sample=start_sample, offset=offset, snr_db=snr_db, snr_width=width)
+            place(
+                modulation, waveform, start_sample=start_sample, offset=offset, snr_db=snr_db, snr_width=width
+            )
         )
     return mix(transmissions, DRONE_BAND_SAMPLES, rng), transmissions
 
@@ -63,9 +65,13 @@ def busy_band(count: int, signal_count: int, rng: Generator) -> tuple[Iq, list[T
     return mix(transmissions, count, rng), transmissions
 
 
-def shared_area(transmission: Transmission, start_sample: int, sample_count: int, band: tuple[float, float]) -> float:
+def shared_area(
+    transmission: Transmission, start_sample: int, sample_count: int, band: tuple[float, float]
+) -> float:
     """The share of the smaller of a transmission and a box in time and frequency that lies in the other."""
-    samples = min(transmission.stop_sample, start_sample + sample_count) - max(transmission.start_sample, start_sample)
+    samples = min(transmission.stop_sample, start_sample + sample_count) - max(
+        transmission.start_sample, start_sample
+    )
     # A carrier has no width to speak of, so every band is widened by the detector's finest bin.
     (low, high), (other_low, other_high) = (np.add(each, (-5e-4, 5e-4)) for each in (transmission.band, band))
     width = min(high, other_high) - max(low, other_low)

@@ -10,12 +10,15 @@ from modsense.synthesis.channel import propagate
 from modsense.synthesis.modulators import MODULATORS
 from modsense.synthesis.receiver import receive
 from modsense.synthesis.scenes import Transmission, mix, place
-from modsense.synthesis.transmitter import transmit
+from modsense.synthesis.transmitter import in_packets, transmit
 from modsense.synthesis.waveform import Waveform, log_uniform
 
 LONGEST_SAMPLES = 70_000
 EMPTY_CHANCE = 0.07
-CLEAN_CHANCE = 0.25
+CLEAN_CHANCE = 0.3
+NEIGHBOUR_CHANCE = 0.07
+COLLISION_CHANCE = 0.03
+PACKETS_CHANCE = 0.15
 # Modulations that come in many forms are drawn more often.
 WEIGHTS = {
     "OOK": 3.0,
@@ -40,7 +43,7 @@ CONSTANT_ENVELOPE = ("fsk", "chirp", "fm", "carrier")
 
 
 def field_scene(rng: Generator) -> tuple[Iq, list[Transmission]]:
-    """A recording with no signal, one, or one and its neighbour."""
+    """A recording with no signal, one, or one and another beside or on top of it."""
     if rng.random() < EMPTY_CHANCE:
         centre, width = rng.uniform(-0.2, 0.2), log_uniform(0.02, 0.6, rng)
         iq = mix([], scipy.fft.next_fast_len(int(log_uniform(4000, LONGEST_SAMPLES, rng))), rng)
@@ -60,17 +63,13 @@ def field_scene(rng: Generator) -> tuple[Iq, list[Transmission]]:
     transmissions = [
         place(modulation, waveform, start_sample=start, offset=offset, snr_db=snr_db, snr_width=min(width, 1))
     ]
-    if width < 0.25 and rng.random() < 0.08:
-        other = _draw_modulation(rng)
+    if width < 0.25 and rng.random() < NEIGHBOUR_CHANCE:
+        beside = offset + width * rng.uniform(1.3, 3) * rng.choice([-1, 1])
+        transmissions.append(_draw_other(0, total, beside, width, rng.uniform(5, 35), rng))
+    elif width < 0.6 and snr_db > 10 and rng.random() < COLLISION_CHANCE:
+        on_top = offset + width * rng.uniform(-0.25, 0.25)
         transmissions.append(
-            place(
-                other,
-                _draw_waveform(other, total, width, is_clean, rng),
-                start_sample=0,
-                offset=offset + width * rng.uniform(1.3, 3) * rng.choice([-1, 1]),
-                snr_db=rng.uniform(5, 35),
-                snr_width=width,
-            )
+            _draw_other(start, count, on_top, width * rng.uniform(0.6, 1.2), snr_db + rng.uniform(-3, 3), rng)
         )
     iq = mix(transmissions, total, rng)
     if not is_clean:
@@ -78,6 +77,14 @@ def field_scene(rng: Generator) -> tuple[Iq, list[Transmission]]:
         band = (offset - width / 2, offset + width / 2)
         iq = receive(iq, band, rng, overdrive_chance=0.4 if is_rugged else 0.04)
     return iq, transmissions
+
+
+def _draw_other(
+    start: int, count: int, offset: float, width: float, snr_db: float, rng: Generator
+) -> Transmission:
+    modulation = _draw_modulation(rng)
+    waveform = MODULATORS[modulation](count, width, rng)
+    return place(modulation, waveform, start_sample=start, offset=offset, snr_db=snr_db, snr_width=width)
 
 
 def _draw_modulation(rng: Generator) -> str:
@@ -103,6 +110,8 @@ def _draw_waveform(modulation: str, count: int, width: float, is_clean: bool, rn
     waveform = MODULATORS[modulation](count, width, rng)
     if is_clean:
         return waveform
+    if FAMILY_OF[modulation] in ("psk", "qam", "fsk", "ofdm") and rng.random() < PACKETS_CHANCE:
+        waveform = Waveform(in_packets(waveform.iq, width, rng), waveform.symbol_rate)
     is_cheap = modulation == "OOK" or (modulation == "2FSK" and rng.random() < 0.15)
     # A carrier's faults are small beside the channel that it is heard in.
     fault_width = (

@@ -19,18 +19,20 @@ def ofdm_symbols(grid: Points, fft_size: int, prefix_samples: int) -> Iq:
 
 
 def ofdm(count: int, width: float, rng: Generator) -> Waveform:
-    style = rng.choice(["broadcast", "packets", "cellular"], p=[0.4, 0.25, 0.35])
-    most_carriers = max(30.0, count * width / (16 if style == "cellular" else 5))
+    style = rng.choice(["broadcast", "packets", "cellular", "uplink"], p=[0.35, 0.22, 0.33, 0.1])
+    most_carriers = max(30.0, count * width / (12 if style in ("cellular", "uplink") else 5))
     if style == "packets" and rng.random() < 0.7:
         carriers = int(rng.choice([53, 57]))
     else:
         carriers = int(log_uniform(60 if style == "cellular" else 20, min(most_carriers, 1800), rng))
     fft_size = scipy.fft.next_fast_len(int(carriers * rng.uniform(1.12, 2)))
-    prefix = {"packets": 4, "cellular": 14}.get(style) or rng.choice([4, 4, 8, 9, 16, 32])
+    prefix = {"packets": 4, "cellular": 14, "uplink": 14}.get(style) or rng.choice([4, 4, 8, 9, 16, 32])
     native_count = scipy.fft.next_fast_len(int(count * width * fft_size / carriers))
     points = CONSTELLATIONS[rng.choice(["BPSK", "QPSK", "QPSK", "16QAM", "64QAM"])]
     grid = rng.choice(points, (native_count // fft_size + 2, carriers))
-    {"broadcast": _add_pilots, "packets": _cut_packets, "cellular": _schedule}[style](grid, rng)
+    {"broadcast": _add_pilots, "packets": _cut_packets, "cellular": _schedule, "uplink": _spread}[style](
+        grid, rng
+    )
     if rng.random() < 0.7:
         grid[:, carriers // 2] = 0
     return Waveform(resample(ofdm_symbols(grid, fft_size, fft_size // prefix)[:native_count], count))
@@ -53,6 +55,14 @@ def _cut_packets(grid: Points, rng: Generator) -> None:
         grid[start:stop] *= 10 ** (-rng.uniform(0, spread_db) / 20)
         start = stop + int(gap_symbols * rng.uniform(0.5, 1.5))
         grid[stop:start] = 0
+
+
+def _spread(grid: Points, rng: Generator) -> None:
+    """A handset spreads its data over the carriers to steady its envelope, between Zadoff-Chu references."""
+    grid[:] = np.fft.fft(grid, norm="ortho")
+    carrier = np.arange(grid.shape[1])
+    root = rng.integers(1, grid.shape[1])
+    grid[2 :: rng.choice([3, 7])] = np.exp(-1j * np.pi * root * carrier * (carrier + 1) / (grid.shape[1] | 1))
 
 
 def _schedule(grid: Points, rng: Generator) -> None:

@@ -1,6 +1,7 @@
 """On-off keying: remote controls, sensors, time signals, transponders."""
 
 import numpy as np
+import scipy.fft
 from numpy.random import Generator
 from scipy.ndimage import uniform_filter1d
 
@@ -21,9 +22,17 @@ def on_off(count: int, width: float, rng: Generator) -> Waveform:
         np.arange(count + 1) * chip_rate, np.arange(chips.size + 1), np.append(0, np.cumsum(chips))
     )
     envelope = uniform_filter1d(np.diff(total) / chip_rate, 1 + int(log_uniform(0.005, 0.5, rng) / chip_rate))
+    if rng.random() < 0.2:
+        # A resonator rings up and dies away.
+        decay_samples = log_uniform(0.03, 0.4, rng) / chip_rate
+        ringing = 1 / (1 + 2j * np.pi * decay_samples * np.fft.rfftfreq(count))
+        envelope = np.abs(scipy.fft.irfft(scipy.fft.rfft(envelope) * ringing, count))
     if rng.random() < 0.15:
         envelope += rng.uniform(0.02, 0.3) * (1 - envelope)
-        return Waveform(envelope.astype(np.complex64), chip_rate)
+        # Some time signals also carry a small, fast phase code.
+        code = rng.choice([-1, 1], chips.size * 16)[(np.arange(count) * chip_rate * 16).astype(np.intp)]
+        depth_turns = rng.uniform(0, 0.05) if chip_rate < 0.02 and rng.random() < 0.4 else 0
+        return Waveform(tone(depth_turns * code) * envelope.astype(np.float32), chip_rate)
 
     is_edge = np.diff(chips, prepend=0) > 0
     pulse = np.cumsum(is_edge)

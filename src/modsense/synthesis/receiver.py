@@ -21,9 +21,16 @@ def digitise(iq: Iq, full_scale: float, bits: int) -> Iq:
 def receive(iq: Iq, band: tuple[float, float], rng: Generator, *, overdrive_chance: float) -> Iq:
     """Add random faults. A channel filter, if there is one, passes `band`."""
     iq = iq + _clutter(iq.size, rng)
+    if rng.random() < 0.06:
+        # Interference from outside the band makes the gain flutter.
+        flutter = rng.standard_normal(int(log_uniform(10, iq.size / 30, rng))) * rng.uniform(0.03, 0.25)
+        iq *= np.exp(
+            np.interp(np.linspace(0, flutter.size, iq.size), np.arange(flutter.size), flutter),
+            dtype=np.float32,
+        )
     if rng.random() < 0.45:
         iq = _filter(iq, band, rng)
-    if rng.random() < 0.15:
+    if rng.random() < 0.1:
         steps = np.sort(rng.integers(iq.size, size=rng.integers(1, 4)))
         gains = (10 ** rng.uniform(-0.35, 0.35, steps.size + 1)).astype(np.float32)
         iq *= np.repeat(gains, np.diff(steps, prepend=0, append=iq.size))
@@ -73,8 +80,8 @@ def _filter(iq: Iq, band: tuple[float, float], rng: Generator) -> Iq:
         gain *= 1 + rng.uniform(-0.4, 0.4) * frequencies
     else:
         low, high = band
-        below, above = ((high - low) * log_uniform(0.03, 3, rng) for _ in range(2))
-        gain = soft_passband(frequencies, low - below, high + above, (high - low) * rng.uniform(0.05, 0.5))
+        below, above = ((high - low) * (log_uniform(0.08, 3, rng) - 0.2) for _ in range(2))
+        gain = soft_passband(frequencies, low - below, high + above, (high - low) * rng.uniform(0.15, 0.5))
     filtered: Iq = scipy.fft.ifft(
         scipy.fft.fft(iq) * np.maximum(gain, np.float32(log_uniform(1e-3, 0.3, rng)))
     )

@@ -20,6 +20,24 @@ def unbalance(iq: Iq, image_db: float, phase_turns: float) -> Iq:
     return iq + np.complex64(10 ** (image_db / 20) * np.exp(2j * np.pi * phase_turns)) * iq.conj()
 
 
+def in_packets(iq: Iq, width: float, rng: Generator) -> Iq:
+    """Send a waveform in bursts, each with its own phase and timing; they may all be the same packet."""
+    packet_samples = int(min(log_uniform(80, 1200, rng) / width, iq.size / 2))
+    gap_samples, is_repeated, spread_db = (
+        packet_samples * log_uniform(0.05, 1.5, rng),
+        rng.random() < 0.5,
+        rng.choice([0, 0, 5]),
+    )
+    packets, start = np.zeros_like(iq), 0
+    while start < iq.size:
+        packet = packets[start : start + packet_samples]
+        source = 0 if is_repeated else int(rng.integers(iq.size - packet.size + 1))
+        gain = 10 ** (rng.uniform(0, spread_db) / 20) * np.exp(2j * np.pi * rng.random())
+        packet[:] = iq[source : source + packet.size] * gain
+        start += packet_samples + int(gap_samples * rng.uniform(0.9, 1.1))
+    return packets
+
+
 def transmit(iq: Iq, width: float, rng: Generator, *, is_cheap: bool) -> Iq:
     """Add random faults. A cheap transmitter has no crystal, and can drift by many times its width."""
     count, cycles = iq.size, iq.size * width

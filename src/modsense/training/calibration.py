@@ -16,7 +16,10 @@ CALIBRATION_STREAM = 1  # training draws from stream 0
 def calibrate(model: Model, signal_count: int) -> Calibration:
     """The calibration that makes the true labels of new `field` signals likeliest."""
     rng = np.random.default_rng([CALIBRATION_STREAM, model.card.training.seed])
-    signals = islice((example for example in field_examples(rng) if example.source), signal_count)
+    signals = islice(
+        (example for example in field_examples(rng) if example.source and not example.is_mixture),
+        signal_count,
+    )
     cases = [
         (gather_evidence(model, each.detection.baseband), model.labels.index(each.label)) for each in signals
     ]

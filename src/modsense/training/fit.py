@@ -9,8 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
-from lightning.fabric import Fabric
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from modsense.datasets.field import BAND_SHARE, FRAME_SAMPLES, LABELS
@@ -18,13 +17,11 @@ from modsense.errors import ModelError, UsageError
 from modsense.models.card import Card, Provenance
 from modsense.modulations import FAMILY_OF
 from modsense.networks import create_network
+from modsense.networks.field.network import FieldNetwork
+from modsense.training.optimiser import Optimiser
 from modsense.training.replay import replayed_batches
 from modsense.training.runs import LOG, load_run, save_run
 
-LEARNING_RATE = 4e-3
-WEIGHT_DECAY = 0.03
-WARM_UP_SHARE = 0.03
-REUSE = 4
 CHECKPOINT_INTERVAL_S = 20
 
 
@@ -57,41 +54,30 @@ def fit(
     if init:
         network.load_state_dict(load_run(init)[0].state_dict())
     has_gpu = torch.cuda.is_available()
-    fabric = Fabric(
-        accelerator="cuda" if has_gpu else "cpu", devices=1, precision="bf16-mixed" if has_gpu else 32
-    )
-    batch_frames = 768 if has_gpu else 32
-    model = fabric.setup_module(network)
-    groups = [
-        {"params": [each for each in network.parameters() if each.ndim > 1], "weight_decay": WEIGHT_DECAY},
-        {"params": [each for each in network.parameters() if each.ndim <= 1], "weight_decay": 0},
-    ]
-    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-    batches = replayed_batches(
-        seed=seed,
-        batch_frames=batch_frames,
-        reuse=REUSE,
-        pool_frames=500 * batch_frames,
-        workers=(os.cpu_count() or 2) - 1 if has_gpu else 0,
-        device=fabric.device,
-    )
+    device = torch.device("cuda" if has_gpu else "cpu")
+    batch_frames = 768 if has_gpu else 64
+    network.to(device)
+    optimiser = Optimiser(network)
+    prepare, judge = _halves(network)
+    # A GPU learns faster than all the cores can make frames; on a CPU the learning takes longer.
+    cores = os.cpu_count() or 1
+    workers = cores - 1 if has_gpu else cores // 2
+    torch.set_num_threads(cores - workers)
+    batches = replayed_batches(prepare, seed=seed, batch_frames=batch_frames, workers=workers, device=device)
     families = tuple(FAMILY_OF.get(label) for label in LABELS)
-    is_kin = torch.tensor([[one == other for other in families] for one in families], device=fabric.device)
+    is_kin = torch.tensor([[one == other for other in families] for one in families], device=device)
     device_name = torch.cuda.get_device_name() if has_gpu else "CPU"
     run.mkdir(parents=True, exist_ok=True)
 
     began = saved = time.monotonic()
-    totals = torch.zeros(3, device=fabric.device)
-    for step, (frames, labels) in enumerate(batches, start=1):
+    totals = torch.zeros(3, device=device)
+    for step, (inputs, labels) in enumerate(batches, start=1):
         progress = (time.monotonic() - began) / (60 * minutes)
-        for group in optimizer.param_groups:
-            group["lr"] = LEARNING_RATE * max(0, min(progress / WARM_UP_SHARE, 1, (1 - progress) / 0.7))
-        logits = model(frames)
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_gpu and torch.cuda.is_bf16_supported()):
+            logits = judge(*inputs)
         loss = _loss(logits, labels, is_kin)
-        optimizer.zero_grad()
-        fabric.backward(loss)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimizer.step()
+        torch.autograd.backward(loss)
+        optimiser.step(progress)
         accuracy = (logits.argmax(dim=1) == labels).float().mean()
         totals += torch.stack([loss.detach(), accuracy, torch.ones_like(accuracy)])
 
@@ -121,6 +107,13 @@ def fit(
             totals.zero_()
         if progress >= 1:
             return
+
+
+def _halves(network: nn.Module) -> tuple[Callable[[Tensor], tuple[Tensor, ...]], Callable[..., Tensor]]:
+    """A network's fixed front end, if it has one, and the rest."""
+    if isinstance(network, FieldNetwork):
+        return network.prepare, network.judge
+    return (lambda frames: (frames,)), network
 
 
 def _loss(logits: Tensor, labels: Tensor, is_kin: Tensor) -> Tensor:

@@ -1,15 +1,17 @@
 """Batches for training on a recipe, whose frames are slower to make than to learn from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from modsense.datasets.field import FRAME_SAMPLES, field_examples, labelled_frames
+from modsense.datasets.field import field_examples, labelled_frames
 from modsense.models.framing import split_iq
 
+REUSE = 4  # times that a frame is drawn, on average
+POOL_PARCELS = 2000
 TRAINING_STREAM = 0  # with the seed and the worker, this picks the random numbers
 
 
@@ -25,6 +27,7 @@ class FreshFrames(IterableDataset[tuple[Tensor, Tensor]]):
         parcel = []
         for example in field_examples(rng):
             frames, labels = labelled_frames(example, rng)
+            frames = frames.conj() if rng.random() < 0.5 else frames  # I and Q swapped
             frames /= np.abs(frames).max(axis=1, keepdims=True) + np.float32(1e-30)
             parcel += zip(split_iq(frames).astype(np.float16), labels, strict=True)
             if len(parcel) >= self.parcel_frames:
@@ -34,13 +37,16 @@ class FreshFrames(IterableDataset[tuple[Tensor, Tensor]]):
 
 
 def replayed_batches(
-    *, seed: int, batch_frames: int, reuse: int, pool_frames: int, workers: int, device: torch.device
-) -> Iterator[tuple[Tensor, Tensor]]:
-    """Random batches from a pool of recent frames, each of which is drawn `reuse` times on average."""
-    parcel_frames = batch_frames // reuse
-    pool_frames -= pool_frames % parcel_frames
-    pool = torch.empty(pool_frames, 2, FRAME_SAMPLES, dtype=torch.float16, device=device)
-    pool_labels = torch.empty(pool_frames, dtype=torch.int64, device=device)
+    prepare: Callable[[Tensor], tuple[Tensor, ...]],
+    *,
+    seed: int,
+    batch_frames: int,
+    workers: int,
+    device: torch.device,
+) -> Iterator[tuple[list[Tensor], Tensor]]:
+    """Random batches, with their labels, from a pool of what `prepare` made of recent frames."""
+    parcel_frames = batch_frames // REUSE
+    pool_frames = POOL_PARCELS * parcel_frames
     loader = DataLoader(
         FreshFrames(seed, parcel_frames),
         batch_size=None,
@@ -48,18 +54,13 @@ def replayed_batches(
         pin_memory=device.type == "cuda",
         prefetch_factor=16 if workers else None,
     )
+    pools: list[Tensor] = []
     for index, (frames, labels) in enumerate(loader):
+        inputs = prepare(frames.to(device, non_blocking=True).float())
+        parcel = [*(each.half() for each in inputs), labels.to(device, non_blocking=True)]
+        pools = pools or [each.new_empty(pool_frames, *each.shape[1:]) for each in parcel]
         start = index * parcel_frames % pool_frames
-        pool[start : start + parcel_frames].copy_(frames, non_blocking=True)
-        pool_labels[start : start + parcel_frames].copy_(labels, non_blocking=True)
+        for pool, fresh in zip(pools, parcel, strict=True):
+            pool[start : start + parcel_frames] = fresh
         drawn = torch.randint(min(pool_frames, (index + 1) * parcel_frames), (batch_frames,), device=device)
-        yield augment(pool[drawn].float()), pool_labels[drawn]
-
-
-def augment(frames: Tensor) -> Tensor:
-    """Mirror half of the spectra, and give each frame a new phase and a slightly new centre."""
-    count, _, length = frames.shape
-    mirror, phase, shift = torch.rand(3, count, 1, device=frames.device)
-    iq = torch.complex(frames[:, 0], frames[:, 1] * torch.where(mirror < 0.5, -1, 1))
-    turns = phase + 0.01 * (shift - 0.5) * torch.arange(length, device=frames.device)
-    return torch.view_as_real(iq * torch.exp(2j * torch.pi * turns)).transpose(1, 2).contiguous()
+        yield [pool[drawn].float() for pool in pools[:-1]], pools[-1][drawn]

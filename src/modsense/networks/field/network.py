@@ -48,9 +48,15 @@ class FieldNetwork(Classifier):
 
     def forward(self, frames: Tensor) -> Tensor:
         self._check(frames)
+        return self.judge(*self.prepare(frames))
+
+    def prepare(self, frames: Tensor) -> tuple[Tensor, ...]:
+        """The part with nothing to learn, whose output training can keep and use again."""
         # Half precision would blur the lines and the symbol timing.
         with torch.no_grad(), torch.autocast(frames.device.type, enabled=False):
-            traces, present, spectra, histograms = self.front_end(frames)
+            return tuple(self.front_end(frames))
+
+    def judge(self, traces: Tensor, present: Tensor, spectra: Tensor, histograms: Tensor) -> Tensor:
         symbol_steps = self.symbol_scale(traces)
         lines = self.lines(spectra)
         summary = [

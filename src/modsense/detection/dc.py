@@ -1,0 +1,26 @@
+"""The receiver's constant offset, told apart from a carrier at the centre."""
+
+import numpy as np
+
+from modsense.dsp.spectra import Iq, power_of
+
+PARTS = 64
+PROBED_SAMPLES = 16_384
+
+
+def remove_dc(iq: Iq) -> Iq:
+    """Take out a constant offset, but leave a carrier that turns, switches or is modulated."""
+    means = iq[: iq.size // PARTS * PARTS].reshape(PARTS, -1).mean(axis=1)
+    offset = complex(np.median(means.real), np.median(means.imag))
+    if abs(offset) <= np.median(np.abs(means - offset)):
+        return iq
+    if _is_modulated(means, offset) or _is_modulated(iq[:: 1 + iq.size // PROBED_SAMPLES], offset):
+        return iq
+    return iq - np.complex64(offset)
+
+
+def _is_modulated(iq: Iq, offset: complex) -> bool:
+    """Amplitude modulation moves a carrier along its own direction; nothing else favours that one."""
+    change = iq.astype(np.complex128) / offset - 1
+    power = power_of(change).mean()
+    return bool(0.01 < power < 2 and np.mean(change**2).real > 0.6 * power)
