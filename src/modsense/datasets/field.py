@@ -111,5 +111,4 @@ def _is_noise(detection: Detection, heard: list[Transmission]) -> bool:
         if leak * energy > 0.1 * detection.sample_count * view_width:
             return False
     spectrum = power_of(np.fft.fft(detection.baseband[:FRAME_SAMPLES]))
-    is_at_centre = detection.view[0] < 0 < detection.view[1]
-    return bool(is_at_centre or spectrum.max() < 0.25 * spectrum.sum())
+    return bool(spectrum.max() < 0.25 * spectrum.sum())

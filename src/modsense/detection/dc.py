@@ -8,15 +8,15 @@ PARTS = 64
 PROBED_SAMPLES = 16_384
 
 
-def remove_dc(iq: Iq) -> Iq:
-    """Take out a constant offset, but leave a carrier that turns, switches or is modulated."""
+def dc_offset(iq: Iq) -> complex:
+    """The constant offset; 0 if what is at the centre turns, switches or is modulated, as a carrier is."""
     means = iq[: iq.size // PARTS * PARTS].reshape(PARTS, -1).mean(axis=1)
     offset = complex(np.median(means.real), np.median(means.imag))
-    if abs(offset) <= np.median(np.abs(means - offset)):
-        return iq
+    if abs(offset) <= 4 * np.median(np.abs(means - offset)):
+        return 0
     if _is_modulated(means, offset) or _is_modulated(iq[:: 1 + iq.size // PROBED_SAMPLES], offset):
-        return iq
-    return iq - np.complex64(offset)
+        return 0
+    return offset
 
 
 def _is_modulated(iq: Iq, offset: complex) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modsense.detection.dc import remove_dc
 from modsense.detection.growth import Patch
 from modsense.detection.isolation import Band
 from modsense.detection.measurement import Detection, measure
@@ -22,7 +21,7 @@ def detect(iq: Iq, band_share: float, *, starting_before: int | None = None) -> 
     """
     if iq.size < FEWEST_SAMPLES:
         return
-    waterfall = make_waterfall(remove_dc(iq))
+    waterfall = make_waterfall(iq)
     patches = find_patches(waterfall)
     filled = find_filled_band(waterfall, patches)
     for patch in sorted(

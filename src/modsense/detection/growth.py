@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import grey_closing, grey_opening
 
 from modsense.detection.bands import find_extent, find_plateau, smooth_spectrum
 from modsense.detection.spans import find_span
@@ -13,6 +14,7 @@ from modsense.dsp.spectra import Reals, power_edges
 
 MOST_ROUNDS = 6
 SPARSE_SHARE = 0.2
+SPUR_BINS = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,12 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
     spectrum, frames = averaged.mean(axis=0), len(averaged)
     smooth, ceiling = smooth_spectrum(spectrum, frames)
     quiet, floor = (smooth_spectrum(each, frames)[0] for each in (waterfall.quiet, waterfall.floor))
-    if smooth[near].sum() > 1.5 * quiet[near].sum() and _is_quiet_outside(waterfall, on, near):
+    resting = _resting_density(waterfall, on, near)
+    if resting is not None and resting < 0.25 * quiet[near].mean():
+        # It is on so much that the quiet level is the signal itself, but its gaps show the noise.
+        peak = near.start + int(smooth[near].argmax())
+        noise = np.where(waterfall.floor < 4 * resting, waterfall.floor, resting)
+    elif resting is not None and smooth[near].sum() > 1.5 * quiet[near].sum():
         # Under a burst, spurs and continuous neighbours are background. A change of gain lifts all of it.
         peak = near.start + int((smooth - quiet)[near].argmax())
         lift = find_plateau(smooth / floor, peak, least_share=0.5) or 1.0
@@ -91,6 +98,9 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
         noise = np.full_like(spectrum, plateau or np.sort(smooth)[smooth.size // 32])
     noise = np.maximum(noise, max(1e-7 * smooth[peak], 1e-30))
     level = smooth / smooth_spectrum(noise, frames)[0]
+    # Nothing can be seen under a spur, so a signal that is on both sides of one runs through it.
+    is_hidden = noise > 3 * grey_opening(noise, SPUR_BINS)
+    level = np.where(is_hidden, grey_closing(level, SPUR_BINS), level)
     if level[peak] < ceiling:
         return None
     columns = find_extent(level, peak, ceiling)
@@ -99,12 +109,11 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
     return Patch(rows, columns, frames, on, excess, noise) if excess.sum() > 0 else None
 
 
-def _is_quiet_outside(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> bool:
-    """Whether the band's quiet level is what a burst leaves behind, and not a signal that is mostly on."""
+def _resting_density(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> float | None:
+    """The density in a signal's band in its gaps and just either side of it; None if it hardly stops."""
     is_off = np.zeros(waterfall.frames, bool)
     is_off[max(0, on[0] - 16) : on[-1] + 17] = True
     is_off[on] = False
-    if on.size > 0.8 * waterfall.frames or not is_off.any():
-        return False
-    levels = waterfall.power[is_off, near].sum(axis=1)
-    return bool(np.partition(levels, levels.size // 3)[levels.size // 3] > 0.25 * waterfall.quiet[near].sum())
+    if on.size > 0.85 * waterfall.frames or not is_off.any():
+        return None
+    return float(np.median(waterfall.power[is_off, near].mean(axis=1)))

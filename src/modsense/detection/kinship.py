@@ -11,7 +11,6 @@ from modsense.detection.waterfall import Waterfall
 EXCERPT_FRAMES = 128
 TONE_BINS = 4  # hold 90% of a bare tone's power
 NEAR_FRAMES = 3
-SPURIOUS_SHARE = 3e-4  # cheap transmitters put out stray copies of a burst this much weaker
 
 
 class Kinship(Enum):
@@ -51,10 +50,10 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
         return Kinship.PART if keys_together else Kinship.STRANGER
     if share < 0.2 and not is_adjacent and is_harmonic(lambda: waterfall.excerpt(samples), band, weak_band):
         return Kinship.GHOST
-    if is_burst and is_within and is_throughout and not is_adjacent:
-        if share < SPURIOUS_SHARE or (
-            share < (0.2 if keys_together else 0.02) and _is_clipped(waterfall, samples)
-        ):
+    if is_burst and is_within and is_throughout and _is_stray_copy(strong, weak, keys_together):
+        return Kinship.GHOST
+    if is_burst and is_within and is_throughout and share < (0.2 if keys_together else 0.02):
+        if not is_adjacent and _is_clipped(waterfall, samples):
             return Kinship.GHOST
     if not (is_adjacent or is_throughout or share < 0.02):
         return Kinship.STRANGER
@@ -66,10 +65,12 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
         return Kinship.PART if share > 0.02 else by_size
     if together > 0.3 or (keys_together and share < 0.02 and _is_tone(weak)):
         return by_size
-    has_twin = abs(sum(band) - sum(weak_band)) < 0.5 and 0.5 * other.mean() < mirror.mean() < 2 * other.mean()
-    is_lobe = keys_together and is_adjacent and share < 0.2
-    if has_twin and (is_lobe or (_is_tone(strong) and _is_tone(weak)) or correlation(mirror, other) > 0.15):
-        return Kinship.PART
+    distance = abs(sum(band) - sum(weak_band)) / 2
+    is_own_mirror = abs(distance - 0.5) < weak_band[1] - weak_band[0]
+    if not is_own_mirror and 0.5 * other.mean() < mirror.mean() < 2 * other.mean():
+        is_lobe = keys_together and is_adjacent and share < 0.2
+        if is_lobe or (_is_tone(strong) and _is_tone(weak)) or correlation(mirror, other) > 0.15:
+            return Kinship.PART if distance < 0.25 and share > 1e-3 else by_size
     return Kinship.STRANGER
 
 
@@ -87,6 +88,12 @@ def _is_oscillator_leak(strong: Patch, weak: Patch) -> bool:
     is_faint = weak.excess.sum() < 0.02 * strong.excess.sum()
     is_inside = weak.width(0.7) <= TONE_BINS + 1 and _overlap(weak.core(0.5), strong.core(0.99))
     return bool(gap_frames <= NEAR_FRAMES and is_faint and is_inside)
+
+
+def _is_stray_copy(strong: Patch, weak: Patch, keys_together: bool) -> bool:
+    """Cheap transmitters put out faint copies of a burst, and broad noise for as long as it lasts."""
+    is_broad = keys_together and weak.width(0.9) > 1.5 * strong.width(0.9)
+    return weak.energy < strong.energy * (0.02 if is_broad else 5e-4)
 
 
 def _is_clipped(waterfall: Waterfall, samples: slice) -> bool:

@@ -6,7 +6,7 @@ from scipy.ndimage import median_filter
 from modsense.detection.growth import Patch, grow
 from modsense.detection.kinship import NEAR_FRAMES, Kinship, kinship
 from modsense.detection.seeds import Seeds
-from modsense.detection.spurs import is_spur
+from modsense.detection.artefacts import is_artefact
 from modsense.detection.waterfall import Waterfall
 
 MOST_SEEDS = 2000  # bounds the time that one window can take
@@ -25,7 +25,7 @@ def find_patches(waterfall: Waterfall) -> list[Patch]:
             seeds.refresh(*seed)
             continue
         seeds.refresh(*_erase(waterfall, patch))
-        if not is_spur(waterfall, patch) and (whole := _adopt(waterfall, patches, patch)):
+        if not is_artefact(waterfall, patch) and (whole := _adopt(waterfall, patches, patch)):
             seeds.refresh(*_erase(waterfall, whole))
     return [patch for patch in patches if not _is_backdrop(patch, patches, 1.0)]
 

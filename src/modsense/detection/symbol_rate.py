@@ -12,7 +12,11 @@ LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in te
 def symbol_rate(baseband: Iq, band_share: float, family: str | None, modulation: str | None) -> float | None:
     """Symbols per sample, or None. `baseband` fills `band_share` of its band."""
     if family == "fsk":
-        return _fsk_rate(baseband, band_share)
+        rate = _fsk_rate(baseband, band_share)
+        # Minimum-shift keying is offset keying at half the rate, whose lines outlast more noise.
+        if rate is None and modulation in ("MSK", "GMSK") and (half := _offset_rate(baseband, band_share)):
+            return 2 * half
+        return rate
     if modulation == "OQPSK":
         return _offset_rate(baseband, band_share)
     if family in ("psk", "qam") or modulation == "PAM4":
@@ -21,9 +25,24 @@ def symbol_rate(baseband: Iq, band_share: float, family: str | None, modulation:
 
 
 def _linear_rate(baseband: Iq, band_share: float) -> float | None:
-    """The envelope dips between symbols."""
-    frequencies, prominence = _lines(power_of(baseband))
-    return _strongest(frequencies, prominence, 0.25 * band_share, 1.2 * band_share)
+    """The envelope dips between symbols. Only the roll-off carries that rhythm, so it is lifted first."""
+    spectrum = scipy.fft.fft(baseband, scipy.fft.next_fast_len(baseband.size))
+    density = uniform_filter1d(
+        power_of(spectrum).astype(np.float64), max(3, spectrum.size // 40), mode="wrap"
+    )
+    distance = np.abs(np.fft.fftfreq(spectrum.size)) / band_share
+    noise = max(density[(distance > 0.55) & (distance < 0.65)].min(), 0.01 * density.max())
+    gain = (
+        np.sqrt(np.maximum(density - 0.7 * noise, 0))
+        / np.maximum(density, noise)
+        * np.minimum(1, 3 * distance)
+    )
+    frequencies, prominence = _lines(power_of(scipy.fft.ifft(spectrum * gain)[: baseband.size]))
+    # Shaped pulses put the line near the band's width, where there are fewer bins to mislead.
+    rate = _strongest(frequencies, prominence, 0.25 * band_share, 1.1 * band_share)
+    return rate or _strongest(
+        frequencies, prominence, 0.6 * band_share, 1.05 * band_share, least=6 + np.log(baseband.size)
+    )
 
 
 def _offset_rate(baseband: Iq, band_share: float) -> float | None:
@@ -70,9 +89,11 @@ def _lines(trace: np.ndarray) -> tuple[Reals, Reals]:
     return frequencies, power / (level + 0.02 * np.median(coarse[coarse > 0.01 * coarse.mean()]) + 1e-37)
 
 
-def _strongest(frequencies: Reals, prominence: Reals, lowest: float, highest: float) -> float | None:
+def _strongest(
+    frequencies: Reals, prominence: Reals, lowest: float, highest: float, least: float = LEAST_PROMINENCE
+) -> float | None:
     first, last = np.searchsorted(frequencies, [lowest, highest])
-    if last <= first or prominence[first:last].max() < LEAST_PROMINENCE:
+    if last <= first or prominence[first:last].max() < least:
         return None
     return float(frequencies[first + prominence[first:last].argmax()])
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import grey_opening, median_filter, uniform_filter1d
 from scipy.special import gammaincinv
 
+from modsense.detection.dc import dc_offset
 from modsense.detection.isolation import Band, Excerpt
 from modsense.dsp.spectra import Iq, Reals, spectrogram
 
@@ -17,7 +18,8 @@ QUIET_SHARE = 0.2  # a bin's quiet level is read from the quietest fifth of the 
 class Waterfall:
     """Power densities of a window. The frequency axis is turned so that no signal straddles its ends."""
 
-    iq: Iq
+    iq: Iq  # less the DC offset
+    dc_power: float
     power: Reals  # (frame, bin); the search erases what it has explained
     quiet: Reals  # (bin,) what is left when no burst is on: noise and continuous signals
     floor: Reals  # (bin,) `quiet` without the bumps that continuous signals make
@@ -51,6 +53,8 @@ class Waterfall:
 
 
 def make_waterfall(iq: Iq) -> Waterfall:
+    offset = dc_offset(iq)
+    iq = iq - np.complex64(offset) if offset else iq
     # About as many frames as bins resolves time and frequency equally well.
     bins = int(np.clip(2 ** int(np.log2(iq.size) / 2 + 0.25), 32, 1024))
     power = spectrogram(iq, bins)
@@ -68,7 +72,7 @@ def make_waterfall(iq: Iq) -> Waterfall:
     # An opening hugs the dips of a noisy curve; bins near it give the level without that bias.
     near = smooth < 1.6 * opened
     floor = opened * np.median(smooth[near] / opened[near])
-    return Waterfall(iq, power, np.maximum(quiet, floor), floor, first_bin)
+    return Waterfall(iq, abs(offset) ** 2, power, np.maximum(quiet, floor), floor, first_bin)
 
 
 def _emptiest_bin(slices: Reals) -> int:

@@ -35,7 +35,7 @@ def describe(track: Track, card: Card, sample_rate_hz: float | None, center_hz: 
         bandwidth_hz=in_hz(width),
         band=(low, low + width),
         power_dbfs=10 * math.log10(track.power),
-        snr_db=10 * math.log10(track.power / (track.noise_density * width)),
+        snr_db=10 * math.log10(track.snr),
         family=decision.family,
         family_confidence=decision.family_confidence,
         modulation=decision.modulation,

@@ -18,6 +18,7 @@ SHORTEST_WINDOW_SAMPLES = 1 << 13
 # Every window offers its steady noise to the model, so that takes more to be believed than a burst does.
 LEAST_PRESENCE = 0.6
 LEAST_STEADY_PRESENCE = 0.9
+LEAST_UNKNOWN_SNR = 2.0  # what rises less than this and looks like nothing is a swell in the noise
 
 
 class SignalStream:
@@ -68,8 +69,16 @@ class SignalStream:
         starting_before = window.next_start_sample - window.start_sample
         for detection in detect(window.iq, card.band_share, starting_before=starting_before):
             evidence = gather_evidence(self._model, detection.baseband)
-            if evidence.presence >= (LEAST_STEADY_PRESENCE if detection.is_steady else LEAST_PRESENCE):
-                found.append(Track.of(detection, evidence, window.start_sample, card))
+            piece = Track.of(detection, evidence, window.start_sample, card)
+            is_believed = evidence.presence >= (
+                LEAST_STEADY_PRESENCE if detection.is_steady else LEAST_PRESENCE
+            )
+            if is_believed and (
+                piece.decision.candidates[0].confidence > 0.5
+                or piece.decision.family
+                or piece.snr > LEAST_UNKNOWN_SNR
+            ):
+                found.append(piece)
         for piece in sorted(found, key=lambda each: -each.energy):
             self._file(piece, window)
 

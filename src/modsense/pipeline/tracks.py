@@ -59,10 +59,14 @@ class Track:
     def power(self) -> float:
         return self.energy / self.sample_count
 
+    @property
+    def snr(self) -> float:
+        return self.power / (self.noise_density * self.width)
+
     def longest_pause(self, limit_samples: int) -> int:
         """How long this signal can be silent and still go on."""
         can_pause = self.decision.likeliest_family in PAUSING_FAMILIES
-        return min(limit_samples, self.sample_count) if can_pause else 0
+        return min(limit_samples, self.sample_count) if can_pause else min(limit_samples, EDGE_SAMPLES)
 
     def belongs_with(self, piece: "Track", window_start_sample: int, overlap_samples: int) -> bool:
         """Whether `piece`, from the window that begins at `window_start_sample`, is more of this signal."""
@@ -87,8 +91,9 @@ class Track:
         if shared_samples <= 0:
             return is_alike and is_same_band and 0.05 < self.power / piece.power < 20
         if shared_samples < 0.7 * weak.sample_count:
-            return is_alike and is_same_band and strong.decision.likeliest_family in PATCHY_FAMILIES
-        if is_same_band and (is_alike or weak.decision.family is None or weak is wide):
+            is_patchy = strong.decision.likeliest_family in PATCHY_FAMILIES
+            return is_alike and is_same_band and (is_patchy or shared_samples < EDGE_SAMPLES)
+        if is_same_band and (is_alike or weak.decision.family is None or weak is wide or weak.snr < 3):
             return True
         is_touching = shared_width > -0.1 * wide.width and weak.sample_count < 0.9 * strong.sample_count
         return (

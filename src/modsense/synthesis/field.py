@@ -21,7 +21,7 @@ COLLISION_CHANCE = 0.03
 PACKETS_CHANCE = 0.15
 # Modulations that come in many forms are drawn more often.
 WEIGHTS = {
-    "OOK": 3.0,
+    "OOK": 3.5,
     "2FSK": 2.0,
     "OFDM": 2.5,
     "FM": 2.0,
@@ -38,7 +38,7 @@ CYCLES = {
     "chirp": (400, 20_000),
     "ofdm": (500, 20_000),
 }
-KEYED_CYCLES = (110, 7000)
+KEYED_CYCLES = (100, 7000)
 CONSTANT_ENVELOPE = ("fsk", "chirp", "fm", "carrier")
 
 
@@ -96,6 +96,8 @@ def _draw_size(modulation: str, rng: Generator) -> tuple[int, float]:
     """A length in samples, and a bandwidth in cycles per sample."""
     fewest, most = CYCLES.get(FAMILY_OF[modulation], KEYED_CYCLES)
     cycles = log_uniform(fewest if rng.random() < 0.55 else most / 5, most, rng)
+    if modulation == "OOK" and rng.random() < 0.4:
+        cycles = log_uniform(50, 600, rng)  # most are a few dozen slow pulses
     if (
         modulation in ("OFDM", "FM", "OOK")
         and rng.random() < {"OFDM": 0.45, "FM": 0.15, "OOK": 0.08}[modulation]

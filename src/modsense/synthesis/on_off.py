@@ -30,8 +30,9 @@ def on_off(count: int, width: float, rng: Generator) -> Waveform:
     if rng.random() < 0.15:
         envelope += rng.uniform(0.02, 0.3) * (1 - envelope)
         # Some time signals also carry a small, fast phase code.
-        code = rng.choice([-1, 1], chips.size * 16)[(np.arange(count) * chip_rate * 16).astype(np.intp)]
-        depth_turns = rng.uniform(0, 0.05) if chip_rate < 0.02 and rng.random() < 0.4 else 0
+        code_rate = min(0.3, chip_rate * log_uniform(10, 80, rng))
+        code = rng.choice([-1, 1], int(count * code_rate) + 1)[(np.arange(count) * code_rate).astype(np.intp)]
+        depth_turns = rng.uniform(0.02, 0.05) if chip_rate < 0.01 and rng.random() < 0.6 else 0
         return Waveform(tone(depth_turns * code) * envelope.astype(np.float32), chip_rate)
 
     is_edge = np.diff(chips, prepend=0) > 0
@@ -67,7 +68,7 @@ def _line_code(count: int, rng: Generator) -> Reals:
         ([1] + [0] * short, [1] + [0] * (2 * short + int(rng.integers(2)))),  # pulse distance
         ([0] + [1] * second, [0, 0] + [1] * (second - 1)),  # time signals
     )
-    code = codes[rng.choice(len(codes), p=[0.2, 0.22, 0.18, 0.1, 0.24, 0.06])]
+    code = codes[rng.choice(len(codes), p=[0.18, 0.22, 0.17, 0.1, 0.24, 0.09])]
     is_repeated = rng.random() < 0.5
     bit_count = int(log_uniform(20, 130, rng)) if rng.random() < 0.75 else min(count, 3000)
     gap_chips = log_uniform(3, min(count / 4, 60 if rng.random() < 0.8 else 1500), rng)

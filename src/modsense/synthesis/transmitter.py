@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from modsense.dsp.spectra import Iq, power_of, tone
-from modsense.synthesis.waveform import log_uniform, wander
+from modsense.synthesis.waveform import log_uniform, wander, white_noise
 
 
 def compress(iq: Iq, back_off_db: float) -> Iq:
@@ -59,6 +59,11 @@ def transmit(iq: Iq, width: float, rng: Generator, *, is_cheap: bool) -> Iq:
         iq = unbalance(iq, rng.uniform(-45, -24), rng.random())
     if rng.random() < 0.15:
         iq = iq + np.float32(np.sqrt(power_of(iq).mean()) * 10 ** rng.uniform(-2.2, -1))
+    if rng.random() < (0.25 if is_cheap else 0.05):
+        # A noisy amplifier raises the floor of the whole band for as long as it is keyed.
+        iq = iq * (
+            1 + white_noise(count, rng) * np.float32(log_uniform(0.02, 0.35 if is_cheap else 0.1, rng))
+        )
     if rng.random() < 0.2:
         iq = compress(iq, rng.uniform(2, 12))
     if rng.random() < 0.4:

@@ -55,7 +55,7 @@ def fit(
         network.load_state_dict(load_run(init)[0].state_dict())
     has_gpu = torch.cuda.is_available()
     device = torch.device("cuda" if has_gpu else "cpu")
-    batch_frames = 768 if has_gpu else 64
+    batch_frames = 384 if has_gpu else 64
     network.to(device)
     optimiser = Optimiser(network)
     prepare, judge = _halves(network)

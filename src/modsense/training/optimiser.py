@@ -3,10 +3,10 @@
 import torch
 from torch import nn
 
-LEARNING_RATE = 4e-3
+LEARNING_RATE = 2e-3
 WEIGHT_DECAY = 0.03
 WARM_UP_SHARE = 0.02
-DECAY_SHARE = 0.7
+DECAY_SHARE = 0.85
 NARROWEST_MATRIX = 16
 
 

@@ -10,8 +10,8 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from modsense.datasets.field import field_examples, labelled_frames
 from modsense.models.framing import split_iq
 
-REUSE = 4  # times that a frame is drawn, on average
-POOL_PARCELS = 2000
+REUSE = 2  # times that a frame is drawn, on average; at 4 the network learns frames by heart
+POOL_PARCELS = 1000
 TRAINING_STREAM = 0  # with the seed and the worker, this picks the random numbers
 
 

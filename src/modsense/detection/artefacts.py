@@ -1,4 +1,4 @@
-"""Tones that the receiver makes itself."""
+"""What the receiver makes itself, whatever is on the air."""
 
 import numpy as np
 import scipy.fft
@@ -12,7 +12,27 @@ STRONGEST_SPUR = 0.5  # as a share of the noise in the whole band
 PARTS = 4
 
 
-def is_spur(waterfall: Waterfall, patch: Patch) -> bool:
+def is_artefact(waterfall: Waterfall, patch: Patch) -> bool:
+    return (
+        _is_dc_residue(waterfall, patch) or _is_filter_skirt(waterfall, patch) or _is_spur(waterfall, patch)
+    )
+
+
+def _is_dc_residue(waterfall: Waterfall, patch: Patch) -> bool:
+    """A DC offset wanders a little, and shifts with the gain."""
+    low, high = waterfall.band(*patch.edges(0.6))
+    reach = 2 / waterfall.bins
+    is_central = abs(((low + high) / 2 + 0.5) % 1 - 0.5) < reach / 2 and high - low < 2 * reach
+    return bool(is_central and patch.excess.sum() / waterfall.bins < 0.1 * waterfall.dc_power)
+
+
+def _is_filter_skirt(waterfall: Waterfall, patch: Patch) -> bool:
+    """Where the floor falls off a filter's edge, a ledge on the way down stands out from the stop band."""
+    around = waterfall.floor.take(np.arange(patch.columns.start - 3, patch.columns.stop + 3), mode="wrap")
+    return bool(around.max() > 10 * patch.noise[patch.core()].mean() and around.max() > patch.excess.max())
+
+
+def _is_spur(waterfall: Waterfall, patch: Patch) -> bool:
     """Whether a patch is all or part of a faint, bare tone that lasts the whole window."""
     peak = int(patch.excess.argmax())
     own_power = float(patch.excess[max(0, peak - 2) : peak + 3].sum())
@@ -30,5 +50,5 @@ def is_spur(waterfall: Waterfall, patch: Patch) -> bool:
     lines = power_of(scipy.fft.fft(series[: series.size // parts * parts].reshape(parts, -1), norm="forward"))
     tone_powers = np.sort(lines, axis=1)[:, -3:].sum(axis=1)
     return bool(
-        np.median(tone_powers) > 0.7 * patch.excess[peak] and tone_powers.min() > 0.15 * patch.excess[peak]
+        np.median(tone_powers) > 0.7 * patch.excess[peak] and tone_powers.min() > 0.45 * patch.excess[peak]
     )
