@@ -36,6 +36,7 @@ class Signal:
     confidence: float | None
     candidates: tuple[Candidate, ...]
     symbol_rate_hz: float | None
+    deviation_hz: float | None = None
 
 
 @dataclass(frozen=True)

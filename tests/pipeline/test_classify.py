@@ -65,14 +65,31 @@ def test_measurements_are_in_the_user_s_units(Air):
     assert signal.symbol_rate_hz == pytest.approx(200e3, rel=1e-3)
     assert signal.power_dbfs == pytest.approx(10, abs=0.2)
     assert signal.snr_db == pytest.approx(10 - 10 * np.log10(signal.bandwidth_hz / 2.4e6), abs=0.5)
-    assert [each.modulation for each in signal.candidates][0] == "QPSK"
+    assert signal.candidates[0].modulation == "QPSK"
     assert signal.family_confidence >= signal.confidence
+
+
+@pytest.mark.parametrize(("samples_per_symbol", "index"), [(12, 0.5), (20, 1), (60, 3), (300, 25)])
+def test_fsk_gives_its_symbol_rate_and_deviation(Air, samples_per_symbol, index):
+    air = Air(70_000)
+    air.add(air.fsk(40_000, samples_per_symbol, index), start=15_000, offset=0.13, power_db=10)
+    (signal,) = modsense.classify(air.iq, sample_rate_hz=1e6)
+    assert signal.symbol_rate_hz == pytest.approx(1e6 / samples_per_symbol, rel=0.002)
+    assert signal.deviation_hz == pytest.approx(index / 2 * 1e6 / samples_per_symbol, rel=0.03)
 
 
 def test_without_a_rate_only_the_units_are_missing(Air):
     iq = burst(Air, "2FSK")
     (timed,) = modsense.classify(iq, sample_rate_hz=48e3, center_hz=7e6)
-    units = ("start_s", "duration_s", "offset_hz", "frequency_hz", "bandwidth_hz", "symbol_rate_hz")
+    units = (
+        "start_s",
+        "duration_s",
+        "offset_hz",
+        "frequency_hz",
+        "bandwidth_hz",
+        "symbol_rate_hz",
+        "deviation_hz",
+    )
     assert modsense.classify(iq) == [replace(timed, **dict.fromkeys(units))]
 
 

@@ -37,4 +37,4 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if error.name not in TRAIN_EXTRA:
             raise
-        sys.exit('modsense: this command needs the train extra; in the source folder run: pip install ".[train]"')
+        sys.exit('modsense: this command needs the train extra; in the source folder: pip install ".[train]"')

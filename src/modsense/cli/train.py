@@ -27,14 +27,14 @@ def train(
     """
     from modsense.cli.terminal import notify
     from modsense.training.export import export_run
-    from modsense.training.fit import Status, fit
+    from modsense.training.fit import fit
     from modsense.training.runs import MODEL
+    from modsense.training.steps import Status
 
     def report(status: Status) -> None:
         left = max(0.0, minutes - status.elapsed_s / 60)
-        notify(
-            f"{status.frames_seen:,} frames, loss {status.loss:.3f}, {status.accuracy:.1%} right, {left:.1f} min left"
-        )
+        score = f"loss {status.loss:.3f}, {status.accuracy:.1%} right"
+        notify(f"{status.frames_seen:,} frames, {score}, {left:.1f} min left")
 
     fit(network, out, minutes=minutes, seed=seed, init=init, on_checkpoint=report)
     notify("calibrating and exporting")

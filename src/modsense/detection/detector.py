@@ -1,6 +1,7 @@
 """Every signal in one window of samples."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from modsense.detection.waterfall import Waterfall, make_waterfall
 from modsense.dsp.spectra import Iq
 
 FEWEST_SAMPLES = 128
+PROBE_SAMPLES = 1 << 15
 
 
 def detect(iq: Iq, band_share: float, *, starting_before: int | None = None) -> Iterator[Detection]:
-    """The signals in order of their start, each isolated so that it fills `band_share` of its band.
+    """The signals, each isolated so that it fills `band_share` of its band.
 
     Some will be humps of noise: telling those from a noise-like signal is left to the model.
     """
@@ -23,13 +25,14 @@ def detect(iq: Iq, band_share: float, *, starting_before: int | None = None) -> 
         return
     waterfall = make_waterfall(iq)
     patches = find_patches(waterfall)
-    filled = find_filled_band(waterfall, patches)
-    for patch in sorted(
-        [*patches, filled] if filled else patches, key=lambda each: (each.rows.start, each.rows.stop)
-    ):
-        if starting_before is not None and patch.rows.start * waterfall.bins >= starting_before:
-            return
-        yield measure(waterfall, patch, _room(waterfall, patch, patches), band_share)
+    for patch in sorted(patches, key=lambda each: (each.rows.start, each.rows.stop)):
+        if starting_before is None or patch.rows.start * waterfall.bins < starting_before:
+            yield measure(waterfall, patch, _room(waterfall, patch, patches), band_share)
+    if filled := find_filled_band(waterfall, patches):
+        # This is nearly always noise, so only its beginning is isolated.
+        probe = replace(filled, rows=slice(0, min(waterfall.frames, PROBE_SAMPLES // waterfall.bins)))
+        detection = measure(waterfall, probe, (-np.inf, np.inf), band_share)
+        yield replace(detection, start_sample=0, sample_count=iq.size, is_steady=True)
 
 
 def _room(waterfall: Waterfall, patch: Patch, patches: list[Patch]) -> Band:

@@ -50,10 +50,11 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
         return Kinship.PART if keys_together else Kinship.STRANGER
     if share < 0.2 and not is_adjacent and is_harmonic(lambda: waterfall.excerpt(samples), band, weak_band):
         return Kinship.GHOST
-    if is_burst and is_within and is_throughout and _is_stray_copy(strong, weak, keys_together):
-        return Kinship.GHOST
-    if is_burst and is_within and is_throughout and share < (0.2 if keys_together else 0.02):
-        if not is_adjacent and _is_clipped(waterfall, samples):
+    if is_burst and is_within and is_throughout:
+        could_be_distortion = share < (0.2 if keys_together else 0.02) and not is_adjacent
+        if _is_stray_copy(strong, weak, keys_together) or (
+            could_be_distortion and _is_clipped(waterfall, samples)
+        ):
             return Kinship.GHOST
     if not (is_adjacent or is_throughout or share < 0.02):
         return Kinship.STRANGER

@@ -74,7 +74,7 @@ def measure(waterfall: Waterfall, patch: Patch, limits: Band, band_share: float)
     in_band = float(power_of(excerpt.spectrum.take(bins, mode="wrap")).sum()) * excerpt.spectrum.size
     energy = (in_band - noise_density * bins.size * excerpt.sample_count / excerpt.spectrum.size) / 0.99
     if patch.noise[patch.core(0.99)].max() > 4 * noise_density or energy <= 0:
-        energy = patch.energy
+        energy = patch.energy * min(1, patch.frames / patch.averaged_frames)
     turns = np.floor((low + high) / 2 + 0.5)
     return Detection(
         start_sample=start,

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
+from modsense.detection.artefacts import is_artefact
 from modsense.detection.growth import Patch, grow
 from modsense.detection.kinship import NEAR_FRAMES, Kinship, kinship
 from modsense.detection.seeds import Seeds
-from modsense.detection.artefacts import is_artefact
 from modsense.detection.waterfall import Waterfall
 
 MOST_SEEDS = 2000  # bounds the time that one window can take

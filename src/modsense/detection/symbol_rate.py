@@ -60,11 +60,13 @@ def _fsk_rate(baseband: Iq, band_share: float) -> float | None:
     for lag in (1, 2, 4, 8, 16, 32, 64):
         if steps.size < 24 * lag:
             break
-        smooth = uniform_filter1d(steps, lag)
+        stride = max(1, lag // 4)  # smoothing leaves nothing that the skipped samples would add
+        smooth, reach = uniform_filter1d(steps, lag)[::stride], lag // stride
         frequency = np.angle(smooth) * np.minimum(1, np.abs(smooth) / np.abs(smooth).mean())
         frequency -= frequency.mean()
-        for trace in (np.abs(frequency[lag:] - frequency[:-lag]), np.abs(frequency)):
+        for trace in (np.abs(frequency[reach:] - frequency[:-reach]), np.abs(frequency)):
             frequencies, prominence = _lines(trace)
+            frequencies = frequencies / stride
             highest = min(1.45 * band_share, 0.5 / lag**0.8)
             rate = _strongest(frequencies, prominence, max(0.04 / lag, 16 / steps.size), highest)
             if rate is not None and (height := _height(frequencies, prominence, rate)) > best_prominence:

@@ -13,7 +13,7 @@ OVERLAP_SHARE = 1 / 8
 
 @dataclass(frozen=True)
 class Window:
-    """Signals that start at `next_start_sample` or later are left to the next window, which sees more of them."""
+    """Signals that start at `next_start_sample` or later are left to the next window."""
 
     iq: Iq
     start_sample: int

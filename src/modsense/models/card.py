@@ -12,8 +12,8 @@ class Calibration(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    gain: float = Field(1.0, gt=0)
-    exponent: float = Field(0.0, ge=0, le=1)
+    gain: float = Field(default=1.0, gt=0)
+    exponent: float = Field(default=0.0, ge=0, le=1)
 
 
 class Provenance(BaseModel):

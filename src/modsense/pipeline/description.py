@@ -2,6 +2,7 @@
 
 import math
 
+from modsense.detection.deviation import deviation
 from modsense.detection.symbol_rate import symbol_rate
 from modsense.models.card import Card
 from modsense.pipeline.tracks import Track
@@ -9,12 +10,8 @@ from modsense.signals import Signal
 
 
 def describe(track: Track, card: Card, sample_rate_hz: float | None, center_hz: float | None) -> Signal:
-    def in_hz(cycles_per_sample: float | None) -> float | None:
-        return (
-            None
-            if sample_rate_hz is None or cycles_per_sample is None
-            else cycles_per_sample * sample_rate_hz
-        )
+    def in_hz(cycles: float | None, scale: float = 1) -> float | None:
+        return None if sample_rate_hz is None or cycles is None else cycles * scale * sample_rate_hz
 
     def in_s(samples: int) -> float | None:
         return None if sample_rate_hz is None else samples / sample_rate_hz
@@ -25,6 +22,7 @@ def describe(track: Track, card: Card, sample_rate_hz: float | None, center_hz: 
         low = -0.5
     offset_hz = in_hz((low + width / 2 + 0.5) % 1 - 0.5)
     rate = symbol_rate(track.baseband, card.band_share, decision.family, decision.candidates[0].modulation)
+    swing = deviation(track.baseband, rate, decision.modulation) if rate else None
     return Signal(
         start_sample=track.start_sample,
         sample_count=track.sample_count,
@@ -41,5 +39,6 @@ def describe(track: Track, card: Card, sample_rate_hz: float | None, center_hz: 
         modulation=decision.modulation,
         confidence=decision.confidence,
         candidates=decision.candidates,
-        symbol_rate_hz=in_hz(None if rate is None else rate * track.baseband_rate),
+        symbol_rate_hz=in_hz(rate, track.baseband_rate),
+        deviation_hz=in_hz(swing, track.baseband_rate),
     )

@@ -70,23 +70,21 @@ class SignalStream:
         for detection in detect(window.iq, card.band_share, starting_before=starting_before):
             evidence = gather_evidence(self._model, detection.baseband)
             piece = Track.of(detection, evidence, window.start_sample, card)
-            is_believed = evidence.presence >= (
-                LEAST_STEADY_PRESENCE if detection.is_steady else LEAST_PRESENCE
-            )
-            if is_believed and (
-                piece.decision.candidates[0].confidence > 0.5
-                or piece.decision.family
-                or piece.snr > LEAST_UNKNOWN_SNR
-            ):
+            if _is_believed(piece, is_steady=detection.is_steady):
                 found.append(piece)
+        announced = set(self._tracks)
         for piece in sorted(found, key=lambda each: -each.energy):
-            self._file(piece, window)
+            self._file(piece, window, announced)
 
-    def _file(self, piece: Track, window: Window) -> None:
-        """Add a piece to the signal that it belongs to, which may then reach another."""
+    def _file(self, piece: Track, window: Window, announced: set[int]) -> None:
+        """Add a piece to the signal that it belongs to, which may then reach another.
+
+        A track in `announced` may have been seen under its id, so it has to end under that id too.
+        """
         own_key = None
         for key, track in list(self._tracks.items()):
-            if track.belongs_with(piece, window.start_sample, self._windows.overlap_samples):
+            is_free = own_key is None or key not in announced
+            if is_free and track.belongs_with(piece, window.start_sample, self._windows.overlap_samples):
                 piece = track.joined(piece, self._model.card)
                 if own_key is None:
                     own_key = key
@@ -105,3 +103,8 @@ class SignalStream:
 
     def _sighting(self, key: int, track: Track, *, final: bool) -> Sighting:
         return Sighting(key, describe(track, self._model.card, self._sample_rate_hz, self._center_hz), final)
+
+
+def _is_believed(piece: Track, *, is_steady: bool) -> bool:
+    is_present = piece.evidence.presence >= (LEAST_STEADY_PRESENCE if is_steady else LEAST_PRESENCE)
+    return is_present and (piece.decision.family is not None or piece.snr > LEAST_UNKNOWN_SNR)

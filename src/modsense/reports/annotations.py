@@ -36,6 +36,7 @@ _MEASUREMENTS = (
     "snr_db",
     "power_dbfs",
     "symbol_rate_hz",
+    "deviation_hz",
 )
 _STANDARD_KEYS = {
     *("core:sample_start", "core:sample_count", "core:freq_lower_edge", "core:freq_upper_edge"),

@@ -68,4 +68,4 @@ def _audio(count: int, programme_rate: float, rng: Generator, emphasis: float = 
 
 
 def _test_tone(count: int, highest: float, rng: Generator) -> Reals:
-    return np.sin(2 * np.pi * highest * rng.uniform(0.2, 1) * np.arange(count))
+    return tone(highest * rng.uniform(0.2, 1) * np.arange(count, dtype=float)).imag

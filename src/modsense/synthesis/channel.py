@@ -25,7 +25,7 @@ def rician_gain(count: int, *, k_factor: float, doppler: float, rng: Generator, 
     shifts = doppler * np.cos(2 * np.pi * rng.random((paths, 1)))
     scattered = tone(shifts * knots + rng.random((paths, 1))).sum(axis=0) / np.sqrt(paths)
     gain = (np.sqrt(k_factor) + scattered) / np.sqrt(k_factor + 1)
-    return np.interp(np.arange(count), knots, gain).astype(np.complex64)
+    return np.asarray(np.interp(np.arange(count), knots, gain), np.complex64)
 
 
 def offset_clock(iq: Iq, offset_ppm: float) -> Iq:

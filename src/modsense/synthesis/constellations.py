@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Points = NDArray[np.complex128]
+Points = NDArray[np.complexfloating]
 
 
 def _unit_power(points: NDArray[np.number]) -> Points:
@@ -12,7 +12,7 @@ def _unit_power(points: NDArray[np.number]) -> Points:
 
 
 def _ring(count: int, radius: float = 1.0, turn: float = 0.5) -> Points:
-    return radius * np.exp(2j * np.pi * (np.arange(count) + turn) / count)
+    return np.asarray(radius * np.exp(2j * np.pi * (np.arange(count) + turn) / count), np.complex128)
 
 
 def _grid(side: int, corner: int = 0) -> Points:

@@ -30,6 +30,7 @@ def linear(name: str, count: int, width: float, rng: Generator) -> Waveform:
     is_square = rng.random() < {"BPSK": 0.2, "QPSK": 0.08, "OQPSK": 0.08, "PAM4": 0.1}.get(name, 0.01)
     symbol_count = max(16, int(count * width / (2 if is_square else 1 + 0.5 * roll_off)))
     frequencies = np.fft.fftfreq(count) * count / symbol_count
+    response: Reals
     if is_square:
         response = np.sinc(frequencies) * np.exp(-((frequencies / rng.uniform(0.8, 5)) ** 2))
     else:
@@ -41,7 +42,8 @@ def linear(name: str, count: int, width: float, rng: Generator) -> Waveform:
         symbols = np.cumprod(symbols)
     if name == "OQPSK":
         half_symbol_late = response * np.exp(-1j * np.pi * frequencies)
-        iq = shape_pulses(symbols.real + 0j, response) + shape_pulses(1j * symbols.imag, half_symbol_late)
+        iq = shape_pulses(symbols.real + 0j, response)
+        iq += shape_pulses(1j * symbols.imag, half_symbol_late)
     else:
         iq = shape_pulses(symbols, response)
     return Waveform(iq, symbol_count / count)

@@ -19,7 +19,7 @@ def ofdm_symbols(grid: Points, fft_size: int, prefix_samples: int) -> Iq:
 
 
 def ofdm(count: int, width: float, rng: Generator) -> Waveform:
-    style = rng.choice(["broadcast", "packets", "cellular", "uplink"], p=[0.35, 0.22, 0.33, 0.1])
+    style = str(rng.choice(["broadcast", "packets", "cellular", "uplink"], p=[0.35, 0.22, 0.33, 0.1]))
     most_carriers = max(30.0, count * width / (12 if style in ("cellular", "uplink") else 5))
     if style == "packets" and rng.random() < 0.7:
         carriers = int(rng.choice([53, 57]))
@@ -28,8 +28,8 @@ def ofdm(count: int, width: float, rng: Generator) -> Waveform:
     fft_size = scipy.fft.next_fast_len(int(carriers * rng.uniform(1.12, 2)))
     prefix = {"packets": 4, "cellular": 14, "uplink": 14}.get(style) or rng.choice([4, 4, 8, 9, 16, 32])
     native_count = scipy.fft.next_fast_len(int(count * width * fft_size / carriers))
-    points = CONSTELLATIONS[rng.choice(["BPSK", "QPSK", "QPSK", "16QAM", "64QAM"])]
-    grid = rng.choice(points, (native_count // fft_size + 2, carriers))
+    points = CONSTELLATIONS[str(rng.choice(["BPSK", "QPSK", "QPSK", "16QAM", "64QAM"]))]
+    grid = points[rng.integers(len(points), size=(native_count // fft_size + 2, carriers))]
     {"broadcast": _add_pilots, "packets": _cut_packets, "cellular": _schedule, "uplink": _spread}[style](
         grid, rng
     )
@@ -41,7 +41,8 @@ def ofdm(count: int, width: float, rng: Generator) -> Waveform:
 def _add_pilots(grid: Points, rng: Generator) -> None:
     symbol, carrier = np.indices(grid.shape)
     is_pilot = (carrier + rng.integers(4) * symbol) % rng.integers(6, 40) == 0
-    grid[is_pilot] = (rng.uniform(1, 1.4) * rng.choice([-1, 1], grid.shape[1]))[carrier[is_pilot]]
+    pilots = rng.uniform(1, 1.4) * rng.choice([-1, 1], grid.shape[1])
+    grid[is_pilot] = np.broadcast_to(pilots, grid.shape)[is_pilot]
 
 
 def _cut_packets(grid: Points, rng: Generator) -> None:

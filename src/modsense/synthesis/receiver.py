@@ -93,4 +93,6 @@ def _automatic_gain(iq: Iq, rng: Generator) -> np.ndarray:
     step_samples = max(1, int(iq.size / log_uniform(8, 200, rng)))
     level = power_of(iq[: iq.size // step_samples * step_samples]).reshape(-1, step_samples).mean(axis=1)
     gain = (level / level.min()) ** -rng.uniform(0.1, 0.45)
-    return np.interp(np.arange(iq.size), (np.arange(gain.size) + 1) * step_samples, gain).astype(np.float32)
+    return np.asarray(
+        np.interp(np.arange(iq.size), (np.arange(gain.size) + 1) * step_samples, gain), np.float32
+    )

@@ -30,7 +30,8 @@ def wander(count: int, knots: int, rng: Generator) -> Reals:
     """A random walk through `knots` points, with zero mean and a spread of about 1."""
     steps = np.cumsum(rng.standard_normal(knots + 1))
     steps = (steps - steps.mean()) / np.sqrt(knots / 6)
-    return np.interp(np.linspace(0, knots, count), np.arange(knots + 1), steps)
+    walk: Reals = np.interp(np.linspace(0, knots, count), np.arange(knots + 1), steps)
+    return walk
 
 
 def white_noise(count: int, rng: Generator) -> Iq:

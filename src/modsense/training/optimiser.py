@@ -22,7 +22,7 @@ class Optimiser:
             if weight.ndim > 1 and min(weight.shape[0], weight[0].numel()) >= NARROWEST_MATRIX
         }
         others = [weight for weight in network.parameters() if weight not in self._views]
-        self._optimisers = (
+        self._optimisers: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.Muon(self._views.values(), weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True),
         )

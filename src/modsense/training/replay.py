@@ -24,7 +24,7 @@ class FreshFrames(IterableDataset[tuple[Tensor, Tensor]]):
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
         worker = get_worker_info()
         rng = np.random.default_rng([TRAINING_STREAM, self.seed, worker.id if worker else 0])
-        parcel = []
+        parcel: list[tuple[np.ndarray, np.int64]] = []
         for example in field_examples(rng):
             frames, labels = labelled_frames(example, rng)
             frames = frames.conj() if rng.random() < 0.5 else frames  # I and Q swapped

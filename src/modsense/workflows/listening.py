@@ -42,7 +42,6 @@ class Tracker:
         self._center_hz = center_hz
         self._update_samples = UPDATE_S * sample_rate_hz if sample_rate_hz else UPDATE_SAMPLES
         self._stream: SignalStream | None = None
-        self._on_air: dict[int, Sighting] = {}
         self._samples_since_update = 0
         self._epoch_s: float | None = None
         self._first_id = self._next_id = 0
@@ -62,24 +61,14 @@ class Tracker:
         self._samples_since_update += chunk.iq.size
         if self._samples_since_update >= self._update_samples:
             self._samples_since_update = 0
-            reports += self._report_all(self._stream.ongoing())
+            reports += self._report(self._stream.ongoing())
         return reports
 
     def flush(self) -> list[TimedSighting]:
         stream, self._stream = self._stream, None
-        return self._report_all(stream.flush()) if stream else []
-
-    def _report_all(self, sightings: list[Sighting]) -> list[TimedSighting]:
-        """`sightings` is all that the stream still holds. An id that it lacks has merged into another."""
-        held = {sighting.id for sighting in sightings}
-        merged = [replace(last, final=True) for last in self._on_air.values() if last.id not in held]
-        return self._report(merged + sightings)
+        return self._report(stream.flush()) if stream else []
 
     def _report(self, sightings: list[Sighting]) -> list[TimedSighting]:
-        for sighting in sightings:
-            self._on_air[sighting.id] = sighting
-            if sighting.final:
-                del self._on_air[sighting.id]
         return [self._stamp(sighting) for sighting in sightings]
 
     def _stamp(self, sighting: Sighting) -> TimedSighting:

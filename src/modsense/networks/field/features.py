@@ -17,7 +17,7 @@ SWEEP_LAG_SAMPLES = 24
 
 
 class Features(NamedTuple):
-    """None of these changes with a frame's gain or phase."""
+    """A frame's gain changes none of these, and its phase can only swap the constellation's two axes."""
 
     traces: Tensor  # (batch, time, channel)
     present: Tensor  # (batch, time): 1 before the padding of a short signal
@@ -102,7 +102,7 @@ def _symbol_powers(symbols: Phasors) -> list[Phasors]:
 
 
 def _log_peaks(spectra: Tensor, pooled_bins: int) -> Tensor:
-    peaks = spectra.unflatten(2, (-1, pooled_bins)).amax(3)
+    peaks = torch.unflatten(spectra, 2, (-1, pooled_bins)).amax(3)
     return (peaks / nonzero(spectra.mean(2, keepdim=True)) + 1e-3).log() / 2
 
 

@@ -78,7 +78,7 @@ def _dense(inputs: int, outputs: int) -> list[nn.Module]:
 
 def _statistics(steps: Tensor, present: Tensor) -> Tensor:
     """Each channel's mean and spread over the steps that hold signal."""
-    weights = present.unflatten(1, (steps.shape[1], -1)).mean(dim=2, keepdim=True) + 1e-6
+    weights = torch.unflatten(present, 1, (steps.shape[1], -1)).mean(dim=2, keepdim=True) + 1e-6
     weights = weights / weights.sum(dim=1, keepdim=True)
     mean = (steps * weights).sum(dim=1, keepdim=True)
     variance = ((steps - mean).square() * weights).sum(dim=1)

@@ -65,7 +65,7 @@ class Fourier(nn.Module):
         self.register_buffer("twiddle", torch.stack(turning(turns)).float(), persistent=False)
 
     def forward(self, signal: Phasors) -> Phasors:
-        grid = Phasors(*(part.unflatten(-1, (self.rows, self.columns)) for part in signal))
+        grid = Phasors(*(torch.unflatten(part, -1, (self.rows, self.columns)) for part in signal))
         halfway = _transform_columns(grid, self.first).times(Phasors(self.twiddle[0], self.twiddle[1]))
         return Phasors(
             *(part.transpose(-1, -2).flatten(-2) for part in _transform_columns(halfway, self.second))

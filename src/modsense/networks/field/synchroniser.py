@@ -73,7 +73,7 @@ class Synchroniser(nn.Module):
         count = signal.real.shape[1]
         time = self.time[:count]
         still = signal.times_conjugate(turning(coarse * time))
-        real, imag = (part.unflatten(1, (BLOCKS, -1)).sum(2) for part in still)
+        real, imag = (torch.unflatten(part, 1, (BLOCKS, -1)).sum(2) for part in still)
         offsets = (self.time[:25] - 12) / (16 * count)
         probe = turning(time.view(BLOCKS, -1).mean(1, keepdim=True) * offsets)
         line = Phasors(real @ probe.real + imag @ probe.imag, imag @ probe.real - real @ probe.imag)
