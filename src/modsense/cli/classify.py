@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,6 +26,12 @@ def classify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON a file.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print one row of CSV a signal.")] = False,
     each: Annotated[bool, typer.Option("--all", help="List every burst, not one row an emitter.")] = False,
+    picture_path: Annotated[
+        Path | None, typer.Option("--plot", metavar="FILE", help="Save a spectrogram as .png or .svg.")
+    ] = None,
+    report_path: Annotated[
+        Path | None, typer.Option("--report", metavar="FILE", help="Save an interactive report as .html.")
+    ] = None,
     annotate: Annotated[
         bool, typer.Option("--annotate", help="Save the signals as SigMF annotations.")
     ] = False,
@@ -35,7 +42,7 @@ def classify(
 ) -> None:
     """Find the signals in recordings and name the modulation of each.
 
-    Example: modsense classify capture.cu8 --rate 2.4M --freq 433.92M
+    Example: modsense classify capture.cu8 --rate 2.4M --freq 433.92M --plot capture.png
     """
     if as_json and as_csv:
         raise UsageError("choose one of --json and --csv")
@@ -46,9 +53,13 @@ def classify(
     from modsense.recordings.folders import find_recordings
     from modsense.reports.results import Failure
     from modsense.workflows.batch import Settings, classify_batch, save_annotations
+    from modsense.workflows.evidence import Evidence
 
     settings = Settings(sample_rate_hz, center_hz, sample_format, model_path)
     found = find_recordings(paths)
+    evidence = Evidence(picture_path, report_path)
+    evidence.check(list(found), settings)
+    kept: list[Result | Failure] = []
     progress = FileProgress(len(found))
     show = _printer(as_json=as_json, as_csv=as_csv, each=each)
     has_failed = False
@@ -61,6 +72,8 @@ def classify(
                 break
             show(outcome)
             sys.stdout.flush()
+            if evidence.paths:
+                kept.append(outcome)
             if isinstance(outcome, Failure):
                 failure: Failure | None = outcome
             else:
@@ -70,6 +83,12 @@ def classify(
             if failure:
                 notify(failure.message)
                 has_failed = True
+    if evidence.paths:
+        progress = FileProgress(len(kept))
+        with progress.shown():
+            messages = evidence.save(kept, settings, progress.advance)
+        for message in messages:
+            notify(message)
     raise typer.Exit(1 if has_failed else 0)
 
 

@@ -29,3 +29,5 @@ def demo(
     if result.missed:
         console.print(f"Missed: {', '.join(result.missed)}")
     notify(f"saved the recording as {result.recording}")
+    for message in result.messages:
+        notify(message)
