@@ -70,6 +70,13 @@ def test_neighbours_30_db_apart_are_two(Air, count):
     assert sorted(map(centre, find(air.iq))) == pytest.approx([0.1, 0.18], abs=0.004)
 
 
+def test_two_transmitters_that_take_turns_are_two(Air):
+    air = Air(200_000)
+    air.add(air.qpsk(50_000, 10), start=20_000, offset=0.1, power_db=5)
+    air.add(air.fsk(50_000, 20, 1), start=75_000, offset=0.1, power_db=5)
+    assert [each.start_sample for each in find(air.iq)] == pytest.approx([20_000, 75_000], abs=100)
+
+
 def test_each_hop_is_found(Air):
     air, offsets = Air(200_000), [-0.3, 0.1, -0.1, 0.2, 0.15, -0.3, 0.3, 0.1]
     for hop, offset in enumerate(offsets):

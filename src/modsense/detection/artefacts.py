@@ -8,7 +8,7 @@ from modsense.detection.growth import Patch
 from modsense.detection.waterfall import Waterfall
 from modsense.dsp.spectra import power_of, tone
 
-STRONGEST_SPUR = 0.5  # as a share of the noise in the whole band
+STRONGEST_SPUR = 0.2  # as a share of the noise in the whole band
 PARTS = 4
 
 

@@ -56,6 +56,7 @@ class Patch:
 def grow(waterfall: Waterfall, rows: slice, columns: slice) -> Patch | None:
     """Find the band from the time span and the span from the band, in turn, until they agree."""
     patch = _measure(waterfall, np.arange(rows.start, rows.stop), columns)
+    earlier = None
     for _ in range(MOST_ROUNDS):
         if patch is None:
             return None
@@ -68,6 +69,10 @@ def grow(waterfall: Waterfall, rows: slice, columns: slice) -> Patch | None:
         before, patch = patch, _measure(waterfall, on, core)
         if patch and (patch.rows == before.rows or patch.core() == core):
             break
+        if patch and earlier and patch.rows == earlier.rows:
+            # Two signals that take turns in one band: each answer leads to the other.
+            return min(before, patch, key=lambda each: each.frames)
+        earlier = before
     return patch
 
 

@@ -64,7 +64,7 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
     together = correlation(own, other)
     if together < -0.1:
         return Kinship.PART if share > 0.02 else by_size
-    if together > 0.3 or (keys_together and share < 0.02 and _is_tone(weak)):
+    if together > 0.3 or (keys_together and share < 0.004 and _is_tone(weak)):
         return by_size
     distance = abs(sum(band) - sum(weak_band)) / 2
     is_own_mirror = abs(distance - 0.5) < weak_band[1] - weak_band[0]

@@ -4,13 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
+from modsense.detection.bands import LINE_BINS
 from modsense.detection.thresholds import looks_in, noise_ceiling
 from modsense.dsp.spectra import Reals
 
 DYNAMIC_RANGE = 100  # what is 20 dB under a signal is its absence: leakage, or another signal's skirt
 SHORT_GAP_SAMPLES = 8192
 LONGEST_GAP_SAMPLES = 1 << 17
-PLAIN_PULSE_CELLS = 16  # a run of fewer frames times bins is one pulse, too plain to be a packet
+# Frames times bins, which is about the number of symbols that a run can hold.
+PULSE_CELLS, PACKET_CELLS, MESSAGE_CELLS = 16, 64, 2500
 
 
 def find_span(level: Reals, around: slice, width_bins: int, frame_samples: int) -> NDArray[np.intp]:
@@ -19,7 +21,8 @@ def find_span(level: Reals, around: slice, width_bins: int, frame_samples: int) 
     `level` is the band's power in each frame as a multiple of its noise.
     """
     looks = looks_in(1, width_bins)
-    level = level / _resting_level(level, around, looks)
+    if width_bins > LINE_BINS:
+        level = level / _resting_level(level, around, looks)
     # Average just enough frames to tell on from off, so that strong signals keep sharp edges.
     frames = 1
     while True:
@@ -58,11 +61,17 @@ def _join_runs(runs: NDArray[np.intp], frame: int, width_bins: int, frame_sample
     lengths = runs[:, 1] - runs[:, 0]
     gaps = runs[1:, 0] - runs[:-1, 1]
     longer, shorter = np.maximum(lengths[1:], lengths[:-1]), np.minimum(lengths[1:], lengths[:-1])
-    is_pulse = shorter * width_bins <= PLAIN_PULSE_CELLS
-    reach = np.maximum(0.3 * shorter, np.minimum(8 * longer, SHORT_GAP_SAMPLES / frame_samples))
-    reach = np.where(is_pulse, np.maximum(reach, 24 * shorter), reach)
+    cells = shorter * width_bins
+    # The less a run holds by itself, the longer the gap over which it is taken to go on.
+    is_fragment = (cells < PACKET_CELLS) | (width_bins > frame_samples / 4)
+    reach = np.minimum(np.where(is_fragment, 8, 1.6) * longer, SHORT_GAP_SAMPLES / frame_samples)
+    # A signal narrower than the bins has symbols, and so fades, that last many frames.
+    reach = np.maximum(reach, 1.5 * longer if width_bins <= LINE_BINS else 0.3 * shorter)
+    reach = np.where(cells <= PULSE_CELLS, np.maximum(reach, 24 * shorter), reach)
+    reach = np.where(cells >= MESSAGE_CELLS, 0.03 * shorter, reach)
     if np.count_nonzero(lengths * frame_samples <= SHORT_GAP_SAMPLES / 8) >= 4:
-        reach = np.maximum(reach, 2 * SHORT_GAP_SAMPLES / frame_samples)
+        # A train of brief pulses pauses between its packets.
+        reach = np.where(is_fragment, np.maximum(reach, 2 * SHORT_GAP_SAMPLES / frame_samples), reach)
     breaks = np.flatnonzero(gaps > np.minimum(reach, LONGEST_GAP_SAMPLES / frame_samples))
     starts, stops = runs[np.append(0, breaks + 1), 0], runs[np.append(breaks, len(runs) - 1), 1]
     train = np.searchsorted(starts, frame, side="right") - 1

@@ -6,13 +6,15 @@ from scipy.ndimage import median_filter, uniform_filter1d
 
 from modsense.dsp.spectra import Iq, Reals, power_of
 
+# In symbol rates. Slower lines come from the framing of the data.
+WIDEST_FSK = {"MSK": 3, "GMSK": 3, "GFSK": 10, "4FSK": 16, "8FSK": 40}
 LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in ten thousand signals
 
 
 def symbol_rate(baseband: Iq, band_share: float, family: str | None, modulation: str | None) -> float | None:
     """Symbols per sample, or None. `baseband` fills `band_share` of its band."""
     if family == "fsk":
-        rate = _fsk_rate(baseband, band_share)
+        rate = _fsk_rate(baseband, band_share, band_share / WIDEST_FSK.get(modulation or "", 200))
         # Minimum-shift keying is offset keying at half the rate, whose lines outlast more noise.
         if rate is None and modulation in ("MSK", "GMSK") and (half := _offset_rate(baseband, band_share)):
             return 2 * half
@@ -53,7 +55,7 @@ def _offset_rate(baseband: Iq, band_share: float) -> float | None:
     return None if above is None or below is None else (above - below) / 2
 
 
-def _fsk_rate(baseband: Iq, band_share: float) -> float | None:
+def _fsk_rate(baseband: Iq, band_share: float, slowest: float) -> float | None:
     """The frequency changes only between symbols. Slower keying stands out after more smoothing."""
     steps = baseband[1:] * baseband[:-1].conj()
     best, best_prominence = None, float(LEAST_PROMINENCE)
@@ -68,7 +70,7 @@ def _fsk_rate(baseband: Iq, band_share: float) -> float | None:
             frequencies, prominence = _lines(trace)
             frequencies = frequencies / stride
             highest = min(1.45 * band_share, 0.5 / lag**0.8)
-            rate = _strongest(frequencies, prominence, max(0.04 / lag, 16 / steps.size), highest)
+            rate = _strongest(frequencies, prominence, max(slowest, 0.04 / lag, 16 / steps.size), highest)
             if rate is not None and (height := _height(frequencies, prominence, rate)) > best_prominence:
                 best, best_prominence = _fundamental(frequencies, prominence, rate), height
     return best
