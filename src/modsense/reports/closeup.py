@@ -17,6 +17,7 @@ from modsense.signals import Signal
 
 MOST_CYCLES = 6000  # of the signal's bandwidth: some thousands of symbols
 MOST_READ_SAMPLES = 1 << 21
+FEWEST_CLOCKED_SAMPLES = 128
 TRACE_POINTS = 512
 TRACE_SYMBOLS = 64
 TRACE_SAMPLES = 2048
@@ -69,6 +70,8 @@ def _symbol_rate(signal: Signal, isolated: Isolated, width: float) -> float | No
     """Per isolated sample. A signal carries none when the recording's rate is unknown."""
     if signal.symbol_rate_hz and isolated.sample_rate_hz:
         return signal.symbol_rate_hz / isolated.sample_rate_hz
+    if isolated.iq.size < FEWEST_CLOCKED_SAMPLES or not isolated.iq.any():
+        return None
     modulation = _linear_modulation(signal)
     family = FAMILY_OF[modulation] if modulation else signal.family
     return symbol_rate(isolated.iq, width / isolated.relative_rate, family, modulation)
@@ -101,7 +104,7 @@ def _spectrum(around: Isolated, offset: Scale) -> Json:
     levels = 10 * np.log10(density + 10 ** (SILENCE_DB / 10))
     x = pack_axis(offset, -around.relative_rate / 4, around.relative_rate / 4)
     low = max(levels.min(), levels.max() - SPECTRUM_RANGE_DB)
-    return _line("Spectrum", x, Scale("Level", "dBFS"), levels, low - 2, levels.max() + 2)
+    return _line("Spectrum", x, Scale("Density", "dBFS/fs"), levels, low - 2, levels.max() + 2)
 
 
 def _amplitude(isolated: Isolated, time: Scale) -> Json:

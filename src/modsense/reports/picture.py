@@ -82,7 +82,7 @@ def _draw_spectrogram(axes: Axes, subject: Subject) -> None:
     axes.vlines(breaks, *axes.get_ylim(), colors="white", linestyles="dotted", linewidths=0.8)
     _name_axis(axes.xaxis, time)
     _name_axis(axes.yaxis, frequency)
-    axes.figure.colorbar(image, cax=axes.inset_axes((1.015, 0, 0.013, 1)), label="Peak level (dBFS)")
+    axes.figure.colorbar(image, cax=axes.inset_axes((1.015, 0, 0.013, 1)), label="Peak density (dBFS/fs)")
 
 
 def _name_axis(axis: Axis, scale: Scale) -> None:
@@ -151,7 +151,7 @@ def _draw_captions(axes: Axes, subject: Subject, labelled: int) -> None:
     if len(title) > _TITLE_CHARACTERS:
         title = "..." + title[-_TITLE_CHARACTERS:]
     axes.set_title(title, loc="left", size=11, pad=10, parse_math=False)
-    tally = f"{count:,} signal{'' if count == 1 else 's'}" if count else "No signal found"
+    tally = f"{count:,} signal{'' if count == 1 else 's'}"
     tally += f", {labelled} labelled" if labelled < count else ""
     axes.set_title(tally, loc="right", size=10, pad=10)
     families = Counter(signal.family for signal in subject.signals)

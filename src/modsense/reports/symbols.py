@@ -12,6 +12,8 @@ from modsense.dsp.spectra import Iq, Reals, power_of, tone
 
 FEWEST_SYMBOLS = 24
 RATE_TOLERANCE = 0.01
+PAUSE_SYMBOLS = 17
+PAUSE_LEVEL = 0.2
 ROLL_OFFS = (0.2, 0.35, 0.5, 0.8)
 # The power that strips the modulation, and how many symbols it takes to average what is left of the data.
 CARRIER_RECOVERY = {
@@ -32,7 +34,7 @@ CARRIER_RECOVERY = {
 
 
 def recover_symbols(iq: Iq, symbol_rate: float, modulation: str) -> Iq | None:
-    """Symbols of unit power, or None if there are too few. `symbol_rate` is in symbols per sample."""
+    """Symbols of unit power, less those in pauses, or None if too few. `symbol_rate` is per sample."""
     if iq.size * symbol_rate < FEWEST_SYMBOLS or not iq.any():
         return None
     iq = _unit_power(iq / np.abs(iq).max())
@@ -46,10 +48,8 @@ def recover_symbols(iq: Iq, symbol_rate: float, modulation: str) -> Iq | None:
     sample = _sample_staggered if modulation == "OQPSK" else _sample
     trials = [_unit_power(sample(each, symbol_rate)) for each in (iq, *filtered)]
     symbols = min(trials, key=lambda trial: float(np.mean(power_of(trial) ** 2)))
-    if modulation == "PI4DQPSK":
-        eighth_turns = tone(np.arange(symbols.size) / 8)
-        return _derotate(symbols * eighth_turns.conj(), modulation) * eighth_turns
-    return _derotate(symbols, modulation)
+    level = uniform_filter1d(power_of(symbols), PAUSE_SYMBOLS)
+    return _unit_power(_derotate(symbols, modulation)[level > PAUSE_LEVEL * np.percentile(level, 90)])
 
 
 def _sample(iq: Iq, symbol_rate: float) -> Iq:
@@ -73,8 +73,12 @@ def _sample_staggered(iq: Iq, symbol_rate: float) -> Iq:
 def _derotate(symbols: Iq, modulation: str) -> Iq:
     order, window = CARRIER_RECOVERY[modulation]
     stripped = np.abs(symbols) ** min(order, 4) * np.exp(1j * order * np.angle(symbols))
-    ramp = _line(stripped, 0, 0.5)[0] * np.arange(symbols.size)
-    stripped = stripped * tone(-ramp)
+    frequency = _line(stripped, 0, 0.5)[0]
+    stripped = stripped * tone(-frequency * np.arange(symbols.size))
+    # Steps of an eighth of a turn belong to pi/4-DQPSK, not to the carrier. The line tells, not the label.
+    if modulation in ("QPSK", "PI4DQPSK") and abs(frequency) > 0.25:
+        frequency -= np.copysign(0.5, frequency)
+    ramp = frequency * np.arange(symbols.size)
     # A symbol has no say in its own phase, or even noise would gather into clusters.
     neighbours = window * uniform_filter1d(stripped, window, mode="constant") - stripped
     upright_turns = 0 if order == 2 else 0.5

@@ -18,11 +18,11 @@ function ticksOf(axis, most) {
   const rough = (high - low) / Math.max(2, most);
   const decade = 10 ** Math.floor(Math.log10(rough));
   const gap = decade * [1, 2, 5, 10].find((multiple) => decade * multiple >= rough);
-  const ticks = [];
-  for (let index = Math.ceil(low / gap); index * gap <= high; index++) {
-    const text = String(Number(((index * gap) / 1000 ** power).toPrecision(12)));
-    ticks.push({ share: (index * gap - low) / (high - low), text });
-  }
+  const first = Math.ceil(low / gap);
+  const ticks = Array.from({ length: Math.floor(high / gap) - first + 1 }, (_, index) => {
+    const value = (first + index) * gap;
+    return { share: (value - low) / (high - low), text: String(Number((value / 1000 ** power).toPrecision(12))) };
+  });
   return { ticks, name: axis.unit ? `${axis.name} (${PREFIXES[power]}${axis.unit})` : axis.name };
 }
 
@@ -37,7 +37,7 @@ function drawFrame(canvas, x, y, isSquare = false) {
   const up = ticksOf(y, height / 28);
   const left = Math.max(MARGIN.left, ...up.ticks.map((tick) => context.measureText(tick.text).width + 26));
   const width = isSquare ? height : Math.max(1, canvas.clientWidth - left - MARGIN.right);
-  const across = ticksOf(x, width / (width > 400 ? 90 : 36));
+  const across = ticksOf(x, width / (width > 400 ? 90 : x.unit === "samples" ? 55 : 40));
   context.translate(Math.round(left), MARGIN.top);
   context.fillStyle = "#9aa5ba";
   context.textBaseline = "middle";
