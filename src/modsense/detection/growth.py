@@ -85,7 +85,7 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
     smooth, ceiling = smooth_spectrum(spectrum, frames)
     quiet, floor = (smooth_spectrum(each, frames)[0] for each in (waterfall.quiet, waterfall.floor))
     resting = _resting_density(waterfall, on, near)
-    if resting is not None and resting < 0.25 * quiet[near].mean():
+    if resting is not None and resting < 0.55 * quiet[near].mean():
         # It is on so much that the quiet level is the signal itself, but its gaps show the noise.
         peak = near.start + int(smooth[near].argmax())
         noise = np.where(waterfall.floor < 4 * resting, waterfall.floor, resting)

@@ -40,7 +40,9 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
 
     by_size = Kinship.PART if is_adjacent or share > 0.2 else Kinship.GHOST
     middle = (shared.start + shared.stop) // 2
-    rows = max(shared.start, middle - EXCERPT_FRAMES // 2), min(shared.stop, middle + EXCERPT_FRAMES // 2)
+    # The outermost frames hold the keying edges, which would pass for likeness.
+    reach = max(1, min(EXCERPT_FRAMES // 2, shared_frames // 2 - 2))
+    rows = max(shared.start, middle - reach), min(shared.stop, middle + reach)
     samples = slice(rows[0] * waterfall.bins, rows[1] * waterfall.bins)
     band, weak_band = waterfall.band(*strong.edges(0.95)), waterfall.band(*weak.edges(0.95))
     ends_apart = max(abs(weak.rows.start - strong.rows.start), abs(weak.rows.stop - strong.rows.stop))
@@ -64,7 +66,9 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
     together = correlation(own, other)
     if together < -0.1:
         return Kinship.PART if share > 0.02 else by_size
-    if together > 0.3 or (keys_together and share < 0.004 and _is_tone(weak)):
+    if together > (0.3 if is_adjacent or share < 0.2 else 0.6) or (
+        keys_together and share < 0.004 and _is_tone(weak)
+    ):
         return by_size
     distance = abs(sum(band) - sum(weak_band)) / 2
     is_own_mirror = abs(distance - 0.5) < weak_band[1] - weak_band[0]

@@ -6,6 +6,7 @@ from scipy.ndimage import median_filter, uniform_filter1d
 
 from modsense.dsp.spectra import Iq, Reals, power_of
 
+FEWEST_SAMPLES = 64
 # In symbol rates. Slower lines come from the framing of the data.
 WIDEST_FSK = {"MSK": 3, "GMSK": 3, "GFSK": 10, "4FSK": 16, "8FSK": 40}
 LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in ten thousand signals
@@ -13,6 +14,8 @@ LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in te
 
 def symbol_rate(baseband: Iq, band_share: float, family: str | None, modulation: str | None) -> float | None:
     """Symbols per sample, or None. `baseband` fills `band_share` of its band."""
+    if baseband.size < FEWEST_SAMPLES or not baseband.any():
+        return None
     if family == "fsk":
         rate = _fsk_rate(baseband, band_share, band_share / WIDEST_FSK.get(modulation or "", 200))
         # Minimum-shift keying is offset keying at half the rate, whose lines outlast more noise.
@@ -33,7 +36,7 @@ def _linear_rate(baseband: Iq, band_share: float) -> float | None:
         power_of(spectrum).astype(np.float64), max(3, spectrum.size // 40), mode="wrap"
     )
     distance = np.abs(np.fft.fftfreq(spectrum.size)) / band_share
-    noise = max(density[(distance > 0.55) & (distance < 0.65)].min(), 0.01 * density.max())
+    noise = max(density[distance < 0.65].min(), 0.01 * density.max())
     gain = (
         np.sqrt(np.maximum(density - 0.7 * noise, 0))
         / np.maximum(density, noise)

@@ -65,7 +65,7 @@ NETWORKS: dict[str, Architecture] = {
     "mobilenetv2": Architecture(_any_length(vision.mobilenet_v2), 2_194_475, 24_250_880),
     "mobilenetv3-small": Architecture(_any_length(vision.mobilenet_v3_small), 1_636_483, 19_411_840),
     "mobilevit-xs": Architecture(_any_length(vision.mobilevit_xs), 1_639_952, 27_083_296),
-    "modsense-field": Architecture(FieldNetwork),
+    "modsense-field": Architecture(FieldNetwork, length=4096),
 }
 
 

@@ -3,34 +3,28 @@
 import os
 from collections.abc import Callable
 
-from numpy.typing import ArrayLike
-
 from modsense.models.model import Model, load_model
+from modsense.pipeline.sources import Source, as_recording
 from modsense.pipeline.stream import SignalStream
-from modsense.recordings import Recording, from_array, open_recording
+from modsense.recordings import Recording
 from modsense.signals import Sighting, Signal
-
-PathLike = str | os.PathLike[str]
 
 
 def classify(
-    source: PathLike | ArrayLike,
+    source: Source,
     *,
     sample_rate_hz: float | None = None,
     center_hz: float | None = None,
     sample_format: str | None = None,
-    model: Model | PathLike | None = None,
+    model: Model | str | os.PathLike[str] | None = None,
 ) -> list[Signal]:
     """Find the signals in a recording, given as a path or as samples, and name each one's modulation.
 
     The keywords beat what a file says of itself. The signals come in order of their start.
     """
-    if isinstance(source, str | os.PathLike):
-        recording = open_recording(
-            source, sample_rate_hz=sample_rate_hz, center_hz=center_hz, sample_format=sample_format
-        )
-    else:
-        recording = from_array(source, sample_rate_hz=sample_rate_hz, center_hz=center_hz)
+    recording = as_recording(
+        source, sample_rate_hz=sample_rate_hz, center_hz=center_hz, sample_format=sample_format
+    )
     return classify_recording(recording, model if isinstance(model, Model) else load_model(model))
 
 

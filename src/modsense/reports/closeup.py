@@ -17,7 +17,6 @@ from modsense.signals import Signal
 
 MOST_CYCLES = 6000  # of the signal's bandwidth: some thousands of symbols
 MOST_READ_SAMPLES = 1 << 21
-FEWEST_CLOCKED_SAMPLES = 128
 TRACE_POINTS = 512
 TRACE_SYMBOLS = 64
 TRACE_SAMPLES = 2048
@@ -70,8 +69,6 @@ def _symbol_rate(signal: Signal, isolated: Isolated, width: float) -> float | No
     """Per isolated sample. A signal carries none when the recording's rate is unknown."""
     if signal.symbol_rate_hz and isolated.sample_rate_hz:
         return signal.symbol_rate_hz / isolated.sample_rate_hz
-    if isolated.iq.size < FEWEST_CLOCKED_SAMPLES or not isolated.iq.any():
-        return None
     modulation = _linear_modulation(signal)
     family = FAMILY_OF[modulation] if modulation else signal.family
     return symbol_rate(isolated.iq, width / isolated.relative_rate, family, modulation)
