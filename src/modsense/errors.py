@@ -9,6 +9,10 @@ class RecordingError(ModsenseError):
     """A recording or live source cannot be read."""
 
 
+class DatasetError(ModsenseError):
+    """A data set cannot be read, written or split."""
+
+
 class ModelError(ModsenseError):
     """A model file or training run cannot be used."""
 
