@@ -10,9 +10,7 @@ from modsense.datasets.overlap import find_overlaps, group_runs
 from modsense.datasets.unpickling import PickledArray, unpickle
 from modsense.errors import DatasetError
 
-# 99% of the power of a root-raised cosine of roll-off 0.35 lies within 1.17 times the symbol rate.
-BAND_SHARE_AT_8_SAMPLES = 0.146
-BAND_SHARE_AT_2_SAMPLES = 0.585
+BAND_IN_SYMBOL_RATES = 1.17  # holds 99% of the power of a root-raised cosine of roll-off 0.35
 _PUBLISHED_NAME = re.compile(r"2016\.(04c|10a|10b)|rml22", re.IGNORECASE)
 
 
@@ -38,7 +36,7 @@ def read_pickle(stream: IO[bytes], name: str) -> LabelledFrames:
         classes,
         snr_db,
         groups=np.arange(len(frames)) if overlaps is None else group_runs(overlaps, labels),
-        band_share=BAND_SHARE_AT_2_SAMPLES if is_rml22 else BAND_SHARE_AT_8_SAMPLES,
+        band_share=BAND_IN_SYMBOL_RATES / (2 if is_rml22 else 8),
         name=name,
         origin="genuine" if _PUBLISHED_NAME.search(name) else "user",
         overlaps_previous=overlaps,
