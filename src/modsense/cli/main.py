@@ -9,15 +9,17 @@ from modsense.cli.demo import demo
 from modsense.cli.export import export
 from modsense.cli.listen import listen
 from modsense.cli.networks import networks
+from modsense.cli.synth import synth
 from modsense.cli.train import train
 from modsense.errors import ModsenseError, UsageError
 
-TRAIN_EXTRA = {"numba", "onnx", "onnxscript", "torch"}
+TRAIN_EXTRA = {"h5py", "numba", "onnx", "onnxscript", "torch"}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(demo)
 app.command()(classify)
 app.command()(listen)
+app.command()(synth)
 app.command()(train)
 app.command()(export)
 app.command()(networks)

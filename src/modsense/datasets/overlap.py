@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modsense.datasets.frames import Frames, Indices
+from modsense.datasets.splits import strata
 
 RUNS = 10  # that a stream is cut into, so shares of a split can be any number of tenths
 PROBES = 64
@@ -23,17 +24,22 @@ def find_overlaps(frames: Frames) -> NDArray[np.bool_] | None:
     return overlaps
 
 
-def group_runs(overlaps_previous: NDArray[np.bool_], labels: Indices) -> Indices:
-    """Cut each stream into contiguous runs.
+def group_frames(
+    overlaps_previous: NDArray[np.bool_] | None, labels: Indices, snr_db: NDArray[np.float32] | None
+) -> Indices:
+    """Each stream of overlapping frames is a group, or is cut into runs if a split could not do without.
 
     The runs at one place in all of a class's streams form one group: RML2016.04c sends the same audio
     at every SNR, so its WBFM streams at 16 and 18 dB correlate at 0.9.
     """
+    if overlaps_previous is None:
+        return np.arange(labels.size)
     streams = np.cumsum(~overlaps_previous) - 1
     lengths = np.bincount(streams)
     places = np.arange(streams.size) - (np.cumsum(lengths) - lengths)[streams]
-    groups: Indices = labels * RUNS + places * RUNS // lengths[streams]
-    return groups
+    cells = strata(labels, snr_db)
+    is_cut = (3 * lengths[streams] > np.bincount(cells)[cells]) & (lengths[streams] >= RUNS)
+    return np.where(is_cut, lengths.size + labels * RUNS + places * RUNS // lengths[streams], streams)
 
 
 def _find_hop(frames: Frames) -> int | None:

@@ -1,22 +1,71 @@
-"""DeepSig's pickled dictionaries, RML2016.04c, 10a and 10b, and RML22, which copies their layout."""
+"""DeepSig's data sets: the pickles of RML2016.04c, 10a, 10b and RML22, and RML2018.01a's classes."""
 
 import re
-from typing import IO
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from modsense.datasets.frames import LabelledFrames, index_classes
-from modsense.datasets.overlap import find_overlaps, group_runs
+from modsense.datasets.overlap import find_overlaps, group_frames
 from modsense.datasets.unpickling import PickledArray, unpickle
-from modsense.errors import DatasetError
+from modsense.errors import DatasetError, RecordingError
+from modsense.recordings.archives import read_members
+from modsense.recordings.storage import Blob
 
 BAND_IN_SYMBOL_RATES = 1.17  # holds 99% of the power of a root-raised cosine of roll-off 0.35
 _PUBLISHED_NAME = re.compile(r"2016\.(04c|10a|10b)|rml22", re.IGNORECASE)
+_PICKLE_NAME = re.compile(r"\.(pkl|pickle|dat)\b|^rml22$", re.IGNORECASE)
+MOST_ARCHIVE_BYTES = 8 << 30  # RML2018.01a's is larger, and of no use until it is unpacked
+
+# The classes.txt that comes with RML2018.01a is in the wrong order.
+RML2018_CLASSES = (
+    *(
+        "OOK",
+        "4ASK",
+        "8ASK",
+        "BPSK",
+        "QPSK",
+        "8PSK",
+        "16PSK",
+        "32PSK",
+        "16APSK",
+        "32APSK",
+        "64APSK",
+        "128APSK",
+    ),
+    *("16QAM", "32QAM", "64QAM", "128QAM", "256QAM", "AM-SSB-WC", "AM-SSB-SC", "AM-DSB-WC", "AM-DSB-SC"),
+    *("FM", "GMSK", "OQPSK"),
+)
 
 
-def read_pickle(stream: IO[bytes], name: str) -> LabelledFrames:
+def read_pickle(path: Path) -> LabelledFrames:
     """`{(class, SNR): (n, 2, time) array}`, in the order of its sorted keys."""
-    cells = _cells(unpickle(stream))
+    return _labelled(_cells(_load(Blob.of(path))), path.name)
+
+
+def read_archive(path: Path) -> LabelledFrames:
+    """The one such pickle in a tar or zip file."""
+    if path.stat().st_size > MOST_ARCHIVE_BYTES:
+        raise DatasetError("is too large to read in place; unpack it first")
+    try:
+        members = {PurePosixPath(name).name: blob for name, blob in read_members(path).items()}
+    except RecordingError as error:
+        raise DatasetError(str(error)) from error
+    names = [name for name in members if _PICKLE_NAME.search(name) and not name.startswith("._")]
+    # RML2016.04c comes with a .dat of the same frames without their labels.
+    names = [name for name in names if not name.lower().endswith(".dat")] or names
+    if len(names) != 1:
+        raise DatasetError(f"must hold one pickle of frames, but holds {len(names)}; unpack it first")
+    return _labelled(_cells(_load(members[names[0]])), names[0])
+
+
+def _load(blob: Blob) -> object:
+    with blob.file.open("rb") as stream:
+        stream.seek(blob.extent.start_byte)
+        return unpickle(stream)
+
+
+def _labelled(cells: dict[tuple[str, float], PickledArray], name: str) -> LabelledFrames:
     keys = sorted(cells)
     counts = [cells[key].shape[0] for key in keys]
     frames = np.empty((sum(counts), *cells[keys[0]].shape[1:]), np.float32)
@@ -35,7 +84,7 @@ def read_pickle(stream: IO[bytes], name: str) -> LabelledFrames:
         labels,
         classes,
         snr_db,
-        groups=np.arange(len(frames)) if overlaps is None else group_runs(overlaps, labels),
+        groups=group_frames(overlaps, labels, snr_db),
         band_share=BAND_IN_SYMBOL_RATES / (2 if is_rml22 else 8),
         name=name,
         origin="genuine" if _PUBLISHED_NAME.search(name) else "user",

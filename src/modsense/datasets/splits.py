@@ -37,30 +37,30 @@ def split(
     wanted = np.array(shares, float)
     _, groups = np.unique(data.groups, return_inverse=True)
     if groups.max() + 1 == len(data):
-        sides = _deal_frames(data.labels, _strata(data), wanted, rng)
+        sides = _deal_frames(data.labels, strata(data.labels, data.snr_db), wanted, rng)
     else:
-        sides = _deal_groups(data.labels, _strata(data), groups, wanted, rng)
+        sides = _deal_groups(data.labels, strata(data.labels, data.snr_db), groups, wanted, rng)
     _fill_gaps(data, groups, sides, wanted)
     if data.overlaps_previous is not None:
         sides[data.overlaps_previous & (sides != np.roll(sides, 1))] = _DROPPED
     return Split(*(np.flatnonzero(sides == side) for side in range(3)))
 
 
-def _strata(data: LabelledFrames) -> Indices:
+def strata(labels: Indices, snr_db: NDArray[np.float32] | None) -> Indices:
     """A number for each pair of class and SNR, in that order."""
-    snr_db = np.zeros(len(data)) if data.snr_db is None else data.snr_db
+    snr_db = np.zeros(labels.size, np.float32) if snr_db is None else snr_db
     if np.unique(snr_db).size > MOST_SNR_LEVELS:
         snr_db = np.floor(snr_db / SNR_BIN_DB)
     levels, level = np.unique(snr_db, return_inverse=True)
-    return np.unique(data.labels * levels.size + level, return_inverse=True)[1]
+    return np.unique(labels * levels.size + level, return_inverse=True)[1]
 
 
-def _deal_frames(labels: Indices, strata: Indices, shares: NDArray[np.float64], rng: Generator) -> Indices:
+def _deal_frames(labels: Indices, cells: Indices, shares: NDArray[np.float64], rng: Generator) -> Indices:
     """Independent frames. Rounding carries from one stratum to the next, so small ones even out."""
-    order = np.lexsort((rng.random(strata.size), strata))
-    sides = np.empty(strata.size, np.int64)
+    order = np.lexsort((rng.random(cells.size), cells))
+    sides = np.empty(cells.size, np.int64)
     owed = np.zeros((labels.max() + 1, 3))
-    for members in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
+    for members in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
         due = owed[labels[members[0]]]
         counts = np.floor(shares * members.size + 1e-9).astype(np.int64)
         due += shares * members.size - counts
@@ -72,12 +72,12 @@ def _deal_frames(labels: Indices, strata: Indices, shares: NDArray[np.float64], 
 
 
 def _deal_groups(
-    labels: Indices, strata: Indices, groups: Indices, shares: NDArray[np.float64], rng: Generator
+    labels: Indices, cells: Indices, groups: Indices, shares: NDArray[np.float64], rng: Generator
 ) -> Indices:
     """Each group goes to the side that is furthest behind in the strata and classes that it holds."""
     members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
-    # Classes count beside strata, or a class whose every stratum is tiny would all go one way.
-    tallies = np.stack([strata, strata.max() + 1 + labels], axis=1)
+    # Classes count beside cells, or a class whose every stratum is tiny would all go one way.
+    tallies = np.stack([cells, cells.max() + 1 + labels], axis=1)
     behind = np.zeros((tallies.max() + 1, 3))
     sides = np.empty(groups.size, np.int64)
     for group in rng.permutation(len(members)):

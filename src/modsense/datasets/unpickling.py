@@ -14,10 +14,10 @@ from modsense.errors import DatasetError
 
 
 class _Type:
-    """Stands in for numpy.dtype, for plain numbers and text only."""
+    """Stands in for numpy.dtype, and takes nothing but its code and byte order from the file."""
 
     def __init__(self, code: str, *_flags: object) -> None:
-        if not re.fullmatch(r"[fciuSU]\d{1,3}", code):
+        if not re.fullmatch(r"[fciuSUO]\d{1,3}", code):
             raise DatasetError(f"holds an array of type {code[:20]!r}, where only numbers are accepted")
         self.dtype = np.dtype(code)
 
@@ -36,10 +36,12 @@ class PickledArray:
 
     def decode(self) -> NDArray[Any]:
         try:
+            if self._type.dtype.hasobject and {type(each) for each in self._content} <= {str, int}:
+                return np.array(self._content).reshape(self.shape)
             values = np.frombuffer(_as_bytes(self._content), self._type.dtype)
             return values.reshape(self.shape, order="F" if self._is_fortran else "C")
         except (AttributeError, TypeError, ValueError) as error:
-            raise DatasetError("holds a damaged array") from error
+            raise DatasetError("holds an array that is damaged, or is not of plain numbers") from error
 
 
 def _as_bytes(content: str | bytes) -> bytes:
