@@ -13,7 +13,7 @@ from modsense.cli.synth import synth
 from modsense.cli.train import train
 from modsense.errors import ModsenseError, UsageError
 
-TRAIN_EXTRA = {"h5py", "numba", "onnx", "onnxscript", "torch"}
+TRAIN_EXTRA = {"filelock", "h5py", "lightning", "numba", "onnx", "onnxscript", "torch"}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(demo)

@@ -27,6 +27,13 @@ class Provenance(BaseModel):
     minutes: float
     frames_seen: int
     device: str
+    preset: str | None = None
+    init: str | None = None  # the model that it started from
+    # These let an evaluation find the frames that were held out.
+    data_seed: int = 0
+    data_options: dict[str, int | bool] = {}
+    data_digest: str | None = None  # None for endless frames
+    shares: tuple[float, float, float] = (0.6, 0.2, 0.2)
 
 
 class Card(BaseModel):

@@ -1,76 +1,115 @@
-"""Train a network on the `field` recipe for a given time, and keep the run on disk."""
+"""Train a network, or go on with a run that was stopped, and keep the run on disk."""
 
-import csv
-import math
 from collections.abc import Callable
-from dataclasses import asdict
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from modsense.datasets.field import BAND_SHARE, FRAME_SAMPLES, LABELS
 from modsense.errors import ModelError, UsageError
-from modsense.models.card import Card, Provenance
-from modsense.modulations import FAMILY_OF
-from modsense.networks import create_network
-from modsense.training.runs import LOG, load_run, save_run
-from modsense.training.steps import Status, train_for
+from modsense.training.batches import Place
+from modsense.training.hardware import start_fabric
+from modsense.training.inheritance import inherit, load_parent
+from modsense.training.layout import MODEL
+from modsense.training.loop import DivergedError, Loop, Status
+from modsense.training.plan import Plan, fitted_source, make_plan
+from modsense.training.runs import (
+    Checkpoint,
+    blank_network,
+    check_same_data,
+    claimed,
+    find_checkpoint,
+    save_checkpoint,
+    save_log,
+)
+from modsense.training.settings import Settings
+
+Notify = Callable[[str], None]
 
 
-def fit(
-    network_name: str,
-    run: Path,
-    *,
-    minutes: float,
-    seed: int = 0,
-    init: Path | None = None,
-    on_checkpoint: Callable[[Status], None] = lambda status: None,
-) -> None:
-    """Write a new run. It uses a GPU if there is one, and the spare cores to make frames."""
-    if not 0 < minutes < math.inf:
-        raise UsageError(f"minutes must be above 0, got {minutes}")
-    if run.exists() and (run.is_file() or any(run.iterdir())):
-        raise UsageError(f"{run} already exists; name a new folder")
-    torch.manual_seed(seed)
-    network = create_network(network_name, num_classes=len(LABELS), length=FRAME_SAMPLES)
-    if init:
-        network, earlier = load_run(init)
-        if earlier.training.network != network_name:
-            raise UsageError(f"{init} holds {earlier.training.network}, not {network_name}")
-    try:
-        run.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"{run}: {error.strerror}") from error
-    has_gpu = torch.cuda.is_available()
-    device = torch.device("cuda" if has_gpu else "cpu")
-    families = tuple(FAMILY_OF.get(label) for label in LABELS)
-
-    for status in train_for(network, families, duration_s=60 * minutes, seed=seed, device=device):
-        if not math.isfinite(status.loss):
-            raise ModelError(f"{run}: training diverged; any checkpoint there is from before that")
-        training = Provenance(
-            network=network_name,
-            data="field",
-            seed=seed,
-            minutes=round(status.elapsed_s / 60, 2),
-            frames_seen=status.frames_seen,
-            device=torch.cuda.get_device_name() if has_gpu else "CPU",
-        )
-        card = Card(
-            labels=LABELS,
-            families=families,
-            frame_samples=FRAME_SAMPLES,
-            band_share=BAND_SHARE,
-            training=training,
-        )
-        save_run(run, network, card)
-        _log(run, status)
-        on_checkpoint(status)
+def fit(settings: Settings, run: Path, notify: Notify = lambda message: None) -> bool:
+    """Bring `run` to the end of its budget. True in the one process that writes it."""
+    settings.check()
+    settings = settings.model_copy(update={"source": settings.source.absolute()})
+    fabric = start_fabric(settings.precision)
+    is_writer = fabric.is_global_zero
+    # Other machines need not see the folder.
+    earlier = fabric.broadcast(_earlier_checkpoint(run, settings) if is_writer else None)
+    if earlier and not earlier.unfinished:
+        return is_writer
+    place = Place(fabric.device, fabric.global_rank, fabric.world_size)
+    checkpoint, plan = _resume(run, earlier, settings, place) if earlier else _begin(settings, place)
+    loop = Loop(checkpoint.network(), plan, fabric, checkpoint.unfinished)
+    with claimed(run) if is_writer else nullcontext():
+        if is_writer:
+            notify(_opening(plan, is_resumed=earlier is not None))
+        try:
+            for status in loop.run():
+                if is_writer:
+                    save_log(run, loop.log)
+                    save_checkpoint(run, _advanced(checkpoint, loop, status))
+                    notify(_describe(status))
+        except DivergedError as error:
+            raise ModelError(
+                f"{run}: training diverged, and any checkpoint there is from before that; "
+                f"try a learning rate below {plan.preset.learning_rate:.2g} in a new run"
+            ) from error
+    return is_writer
 
 
-def _log(run: Path, status: Status) -> None:
-    with (run / LOG).open("a", newline="") as file:
-        writer = csv.DictWriter(file, list(asdict(status)))
-        if not file.tell():
-            writer.writeheader()
-        writer.writerow(asdict(status))
+def _earlier_checkpoint(run: Path, settings: Settings) -> Checkpoint | None:
+    earlier = find_checkpoint(run)
+    if earlier is None:
+        return None
+    if earlier.settings is None or (not earlier.unfinished and (run / MODEL).exists()):
+        raise UsageError(f"{run} already exists and is finished; name a new folder")
+    if differences := ", ".join(earlier.settings.differences(settings)):
+        raise UsageError(f"{run} already exists with {differences}; repeat that, or name a new folder")
+    return earlier
+
+
+def _begin(settings: Settings, place: Place) -> tuple[Checkpoint, Plan]:
+    parent = load_parent(settings.init) if settings.init else None
+    parent_card = parent.card if parent else None
+    source = fitted_source(settings, parent_card)
+    plan = make_plan(settings, None if source.is_endless else source.open(), parent_card, place)
+    card = plan.card
+    torch.manual_seed(settings.seed)
+    if parent:
+        network = inherit(parent, card)
+    else:
+        network = blank_network(card.training.network, len(card.labels), card.frame_samples, is_folded=False)
+    return Checkpoint(card, network.state_dict(), bool(parent and parent.is_folded), settings, source), plan
+
+
+def _resume(run: Path, earlier: Checkpoint, settings: Settings, place: Place) -> tuple[Checkpoint, Plan]:
+    source = earlier.source or settings.source
+    data = None if source.is_endless else source.open()
+    if data:
+        check_same_data(run, earlier.card, data)
+    return earlier, make_plan(settings, data, earlier.card, place)
+
+
+def _advanced(checkpoint: Checkpoint, loop: Loop, status: Status) -> Checkpoint:
+    spent = {"minutes": round(status.elapsed_s / 60, 2), "frames_seen": status.frames_seen}
+    card = checkpoint.card.model_copy(update={"training": checkpoint.card.training.model_copy(update=spent)})
+    unfinished = loop.state() if status.progress < 1 else None
+    return replace(checkpoint, card=card, weights=loop.best_weights(), unfinished=unfinished)
+
+
+def _opening(plan: Plan, *, is_resumed: bool) -> str:
+    card, training = plan.card, plan.card.training
+    frames = f"{len(plan.data.split.train):,}" if plan.data else "endless"
+    verb = "resuming" if is_resumed else "training"
+    return (
+        f"{verb} {training.network} on {frames} frames of {training.data} "
+        f"in {len(card.labels)} classes ({training.preset} preset, {training.device})"
+    )
+
+
+def _describe(status: Status) -> str:
+    scores = f"loss {status.loss:.3f}, {status.accuracy:.1%} right"
+    if status.validation_accuracy is not None:
+        scores += f", {status.validation_accuracy:.1%} on validation"
+    return f"epoch {status.epoch:.1f}, {scores}, {status.left_s / 60:.1f} min left"
