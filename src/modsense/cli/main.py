@@ -6,9 +6,11 @@ import typer
 
 from modsense.cli.classify import classify
 from modsense.cli.demo import demo
+from modsense.cli.evaluate import evaluate
 from modsense.cli.export import export
 from modsense.cli.listen import listen
 from modsense.cli.networks import networks
+from modsense.cli.reproduce import reproduce
 from modsense.cli.synth import synth
 from modsense.cli.train import train
 from modsense.errors import ModsenseError, UsageError
@@ -21,8 +23,10 @@ app.command()(classify)
 app.command()(listen)
 app.command()(synth)
 app.command()(train)
+app.command()(evaluate)
 app.command()(export)
 app.command()(networks)
+app.command()(reproduce)
 
 
 @app.callback()

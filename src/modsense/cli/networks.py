@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-from modsense.errors import ModsenseError, UsageError
-
 
 def networks(
     names: Annotated[
@@ -34,12 +32,13 @@ def networks(
     """
     from modsense.cli.terminal import notify, results_console
     from modsense.networks import NETWORKS
+    from modsense.reports.figure_files import check_figure_path, save_figure
     from modsense.reports.network_tables import curves_table, size_table
     from modsense.workflows.efficiency import PAPER_NETWORKS, Study, choose_device, network_size
 
     study = Study(choose_device(device), batch=batch, max_step_s=max_step_s, num_classes=num_classes)
-    if bench and (plot_path.suffix.lower() not in {".png", ".pdf", ".svg"} or not plot_path.parent.is_dir()):
-        raise UsageError(f"--plot must be a .png, .pdf or .svg file in a folder that exists, got {plot_path}")
+    if bench:
+        check_figure_path(plot_path)
 
     sizes = [network_size(name, num_classes=num_classes, length=length) for name in names or NETWORKS]
     measured = study.run(names or PAPER_NETWORKS, notify) if bench else []
@@ -54,8 +53,5 @@ def networks(
     if bench:
         from modsense.reports.efficiency_plot import plot_efficiency
 
-        try:
-            plot_efficiency(measured, study.describe()).savefig(plot_path)
-        except OSError as error:
-            raise ModsenseError(f"cannot write {plot_path}: {error.strerror}") from error
+        save_figure(plot_efficiency(measured, study.describe()), plot_path)
         notify(f"measured on {study.describe()}; drew {plot_path}")

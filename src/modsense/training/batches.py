@@ -61,5 +61,4 @@ class StoredBatches:
 def unit_peak(frames: NDArray[np.float32]) -> NDArray[np.float32]:
     """Networks scale to unit power, but single precision cannot square every level that files hold."""
     peaks = np.abs(frames).max(axis=(1, 2), keepdims=True)
-    scaled: NDArray[np.float32] = frames / np.where(peaks > 0, peaks, 1)
-    return scaled
+    return np.asarray(frames / np.where(peaks > 0, peaks, 1), np.float32)

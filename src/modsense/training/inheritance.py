@@ -1,22 +1,19 @@
 """Start a network from a trained one, whose classes may be others."""
 
-from importlib.resources import files
-from pathlib import Path
-
 import onnx
 from torch import nn
 
 from modsense.errors import ModelError, UsageError
 from modsense.models.card import Card
 from modsense.models.model import load_model
+from modsense.training.layout import model_path
 from modsense.training.onnx_weights import recover_weights
 from modsense.training.runs import Checkpoint, blank_network, load_checkpoint
-from modsense.training.settings import SHIPPED
 
 
 def load_parent(init: str) -> Checkpoint:
     """A run, a model file, or the shipped model."""
-    path = Path(str(files("modsense.models") / "field.onnx") if init == SHIPPED else init)
+    path = model_path(init)
     if path.is_dir():
         return load_checkpoint(path)
     model = load_model(path)

@@ -38,14 +38,12 @@ class Plan:
 
 def fitted_source(settings: Settings, parent: Card | None) -> Source:
     """The source, told to cut recordings as the network, or the model that it starts from, needs them."""
-    source = settings.source.absolute()
-    if parent and source.location != "rml2016" and not source.is_endless:
-        usual = {"frame_samples": parent.frame_samples, "band_share": parent.band_share}
-    elif settings.network and not source.is_recipe:
-        usual = {"frame_samples": find_architecture(settings.network).length}
-    else:
-        return source
-    return source.model_copy(update={key: getattr(source, key) or value for key, value in usual.items()})
+    source = settings.source
+    if parent:
+        return source.cut_for(parent.frame_samples, parent.band_share)
+    if settings.network and not source.is_recipe:
+        return source.cut_for(find_architecture(settings.network).length)
+    return source
 
 
 def make_plan(settings: Settings, data: SplitData | None, parent: Card | None, place: Place) -> Plan:

@@ -20,4 +20,5 @@ def score_rows(scorer: Scorer, data: LabelledFrames, rows: Indices) -> Scores:
 
 def thinned(rows: Indices) -> Indices:
     """All of the rows, or enough of them, evenly spread, to choose and calibrate a checkpoint."""
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_VALIDATION_FRAMES)).round().astype(int)]
+    places = np.linspace(0, len(rows) - 1, min(len(rows), MOST_VALIDATION_FRAMES))
+    return rows.take(places.round().astype(np.int64))

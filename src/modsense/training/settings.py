@@ -9,7 +9,6 @@ from modsense.errors import UsageError
 from modsense.training.presets import Augmentation, find_preset
 from modsense.training.sources import Source
 
-SHIPPED = "shipped"
 Precision = Literal["32", "bf16"]
 
 
@@ -20,7 +19,7 @@ class Settings(BaseModel):
 
     source: Source
     network: str | None = None
-    init: str | None = None  # a run, a model file or SHIPPED
+    init: str | None = None  # a run, a model file or "shipped"
     preset: str | None = None
     epochs: float | None = None
     minutes: float | None = None

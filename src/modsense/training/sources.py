@@ -42,6 +42,13 @@ class Source(BaseModel):
             return self
         return self.model_copy(update={"location": str(Path(self.location).absolute())})
 
+    def cut_for(self, frame_samples: int, band_share: float | None = None) -> "Source":
+        """With frames that suit a network, where the source has a choice and the user has made none."""
+        if self.is_recipe and self.location != "qam":
+            return self
+        choices = {"frame_samples": self.frame_samples or frame_samples, "band_share": band_share}
+        return self.model_copy(update=choices)
+
     def read(self) -> LabelledFrames:
         return open_dataset(
             self.location,
