@@ -156,6 +156,18 @@ def test_local_processes_give_the_same_output(archive):
     assert (done.stdout, done.returncode) == (expected, 1)
 
 
+def test_jobs_share_one_long_file_and_give_the_same_output(tmp_path):
+    samples = np.random.default_rng(1).normal(0, 3, (19_000_000, 2)).astype(np.float32)
+    for start in (0, 3_550_000, 18_000_000):
+        samples[start : start + 250_000] = make_bursts()
+    samples[500_000] = np.nan  # in the first stretch, which goes to a worker
+    samples.tofile(tmp_path / "long.cf32")
+    alone, shared = (run("long.cf32", "--json", "--jobs", jobs, cwd=tmp_path) for jobs in "12")
+    assert len(results_of(alone)[0]["signals"]) == 9
+    assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
+    assert "NaN" in shared.stderr
+
+
 @pytest.fixture
 def start_dask(tmp_path):
     processes = []

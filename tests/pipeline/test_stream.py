@@ -7,6 +7,7 @@ import pytest
 
 import modsense
 from modsense.detection.windows import OVERLAP_SHARE, WINDOW_SAMPLES
+from modsense.pipeline.stretches import OVERLAP_SAMPLES, STRETCH_SAMPLES
 
 COUNT = 2_600_000
 STEP = int(WINDOW_SAMPLES * (1 - OVERLAP_SHARE))
@@ -68,3 +69,13 @@ def test_nothing_piles_up(Air):
         held_bytes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert np.median(held_bytes[30:]) < np.median(held_bytes[5:15]) + air.iq.nbytes
+
+
+@pytest.mark.parametrize("extra_samples", [-1, 0, 1, 400_000])
+def test_a_recording_searched_in_stretches_gives_what_a_stream_does(Air, extra_samples):
+    air = Air(STRETCH_SAMPLES + OVERLAP_SAMPLES + extra_samples)
+    air.add(air.qpsk(300_000, 50), start=air.iq.size - 300_000, offset=-0.2)
+    air.add(air.fsk(30_000, 100, 2), start=STRETCH_SAMPLES - 15_000, offset=0.35)
+    signals = modsense.classify(air.iq)
+    assert len(signals) == 2
+    assert signals == [each.signal for each in run(air.iq, 100_000)]

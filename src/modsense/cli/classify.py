@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +14,6 @@ from modsense.errors import UsageError
 
 if TYPE_CHECKING:
     from modsense.reports.results import Failure, Result
-    from modsense.workflows.workers import Workers
 
 
 def classify(
@@ -35,7 +34,9 @@ def classify(
     annotate: Annotated[
         bool, typer.Option("--annotate", help="Save the signals as SigMF annotations.")
     ] = False,
-    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Classify this many files at once.")] = 1,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Use this many cores.", show_default="up to 3")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Classify on the Dask cluster at this address.")
     ] = None,
@@ -46,14 +47,15 @@ def classify(
     """
     if as_json and as_csv:
         raise UsageError("choose one of --json and --csv")
-    if scheduler and jobs > 1:
+    if scheduler and jobs:
         raise UsageError("choose one of --jobs and --scheduler")
 
     from modsense.cli.terminal import FileProgress, notify
     from modsense.recordings.folders import find_recordings
     from modsense.reports.results import Failure
-    from modsense.workflows.batch import Settings, classify_batch, save_annotations
+    from modsense.workflows.batch import Settings, save_annotations
     from modsense.workflows.evidence import Evidence
+    from modsense.workflows.scheduling import run_batch
 
     settings = Settings(sample_rate_hz, center_hz, sample_format, model_path)
     found = find_recordings(paths)
@@ -63,8 +65,10 @@ def classify(
     progress = FileProgress(len(found))
     show = _printer(as_json=as_json, as_csv=as_csv, each=each)
     has_failed = False
-    with _workers(min(jobs, len(found)), scheduler, notify) as workers:
-        outcomes = classify_batch(found, settings, workers, progress.advance)
+    outcomes = run_batch(
+        found, settings, jobs=jobs, scheduler=scheduler, notify=notify, on_progress=progress.advance
+    )
+    with closing(outcomes):
         while True:
             with progress.shown():
                 outcome = next(outcomes, None)
@@ -90,17 +94,6 @@ def classify(
         for message in messages:
             notify(message)
     raise typer.Exit(1 if has_failed else 0)
-
-
-def _workers(
-    jobs: int, scheduler: str | None, notify: Callable[[str], None]
-) -> "AbstractContextManager[Workers | None]":
-    if not scheduler and jobs == 1:
-        return nullcontext()
-
-    from modsense.workflows.workers import cluster_workers, local_workers
-
-    return cluster_workers(scheduler, notify) if scheduler else local_workers(jobs)
 
 
 def _printer(*, as_json: bool, as_csv: bool, each: bool) -> "Callable[[Result | Failure], None]":

@@ -44,7 +44,7 @@ def _is_spur(waterfall: Waterfall, patch: Patch) -> bool:
         window / np.linalg.norm(window)
     )
     frames = waterfall.iq[: waterfall.frames * waterfall.bins].reshape(waterfall.frames, -1)
-    series = frames @ probe.astype(np.complex64)
+    series = np.einsum("fs,s->f", frames, probe.astype(np.complex64))  # BLAS would start threads of its own
     # In each part of the window a tone is one line, where a signal narrower than a bin is many.
     parts = min(PARTS, series.size)
     lines = power_of(scipy.fft.fft(series[: series.size // parts * parts].reshape(parts, -1), norm="forward"))

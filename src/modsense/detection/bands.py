@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from modsense.detection.thresholds import looks_in, noise_ceiling
-from modsense.dsp.spectra import Reals
+from modsense.dsp.spectra import Reals, median
 
 VALLEY_RISE = 6.0  # a spectrum that climbs 8 dB again has reached something else
 COMB_LINES = 5
@@ -13,10 +13,11 @@ LINE_BINS = 5  # a pure tone fills no more than this
 
 def smooth_spectrum(spectrum: Reals, frames: int) -> tuple[Reals, float]:
     """Average over enough bins to steady a spectrum, and say how far its noise can still rise."""
-    bins = int(np.clip(48 / frames, 1, max(3, spectrum.size // 16))) | 1
+    bins = min(48 // frames, max(3, spectrum.size // 16)) | 1
     ceiling = max(1.2, noise_ceiling(looks_in(frames, bins), 0.01))
     # In single precision a running mean leaves residue from the peak all along its skirts.
-    return uniform_filter1d(spectrum.astype(np.float64), bins, mode="nearest"), ceiling
+    precise = spectrum.astype(np.float64)
+    return uniform_filter1d(precise, bins, mode="nearest") if bins > 1 else precise, ceiling
 
 
 def find_extent(level: Reals, peak: int, ceiling: float) -> slice:
@@ -39,11 +40,15 @@ def find_extent(level: Reals, peak: int, ceiling: float) -> slice:
 
 def _comb_spacing(level: Reals, peak: int, ceiling: float) -> int:
     """The spacing in bins of the close, even lines that a periodic signal has round `peak`; else 0."""
-    is_line = (level == maximum_filter1d(level, 3)) & (level > max(2 * ceiling, level[peak] / 20))
-    lines = np.flatnonzero(is_line)
+    high = np.flatnonzero(level > max(2 * ceiling, level[peak] / 20))
+    lines = high[
+        level[high] >= np.maximum(level.take(high - 1, mode="clip"), level.take(high + 1, mode="clip"))
+    ]
+    if lines.size < COMB_LINES:
+        return 0
     nearest = np.sort(lines[np.argsort(np.abs(lines - peak))[:COMB_LINES]])
     spacings = np.diff(nearest)
-    if nearest.size < COMB_LINES or np.ptp(spacings) > 1 or spacings.max() > max(8, level.size // 20):
+    if np.ptp(spacings) > 1 or spacings.max() > max(8, level.size // 20):
         return 0
     return int(spacings.max())
 
@@ -67,14 +72,14 @@ def find_plateau(level: Reals, peak: int, least_share: float) -> float | None:
     link_db = np.concatenate(
         [np.minimum.accumulate(level_db[peak::-1])[:0:-1], np.minimum.accumulate(level_db[peak:])]
     )
-    tops_db = np.arange(level_db[peak] - 3.5, max(level_db.min(), level_db[peak] - 80), -1.0)[:, None]
-    joined = link_db > tops_db - 4
-    on_top = np.count_nonzero(joined & (level_db > tops_db), axis=1)
-    flat = joined & (level_db <= tops_db) & (level_db > tops_db - 2.5)
-    flat_bins = np.count_nonzero(flat, axis=1)
+    tops_db = np.arange(level_db[peak] - 3.5, max(level_db.min(), level_db[peak] - 80), -1.0)
+    # A bin stands on a plateau that is under the first of these, and is part of one between the two.
+    above_db, within_db = np.minimum(link_db + 4, level_db), np.minimum(link_db + 4, level_db + 2.5)
+    on_top = level.size - np.sort(above_db).searchsorted(tops_db, side="right")
+    flat_bins = level.size - np.sort(within_db).searchsorted(tops_db, side="right") - on_top
     needed = np.where(on_top <= LINE_BINS + 2, max(least_share, 0.5), least_share) * level.size
     found = np.flatnonzero((flat_bins > needed) & (flat_bins > 0.7 * on_top))
     if not found.size:
         return None
-    best = found[0] + flat_bins[found[0] : found[0] + 3].argmax()
-    return float(np.median(level[flat[best]]))
+    top_db = tops_db[found[0] + flat_bins[found[0] : found[0] + 3].argmax()]
+    return median(level[(above_db <= top_db) & (top_db < within_db)])

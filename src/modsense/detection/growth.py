@@ -1,5 +1,6 @@
 """Grow a seed into the whole patch that one signal covers."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from scipy.ndimage import grey_closing, grey_opening
 from modsense.detection.bands import find_extent, find_plateau, smooth_spectrum
 from modsense.detection.spans import find_span
 from modsense.detection.waterfall import Waterfall
-from modsense.dsp.spectra import Reals, power_edges
+from modsense.dsp.spectra import Reals, cumulative_power, edges_of, median
 
 MOST_ROUNDS = 6
 SPARSE_SHARE = 0.2
@@ -37,10 +38,14 @@ class Patch:
     def energy(self) -> float:
         return float(self.excess.sum()) * self.averaged_frames
 
+    @cached_property
+    def _cumulative(self) -> Reals:
+        return cumulative_power(self.excess[self.columns])
+
     def edges(self, share: float) -> tuple[float, float]:
         """Where on the frequency axis the middle `share` of its power begins and ends."""
         if share not in self._edges:
-            low, high = power_edges(self.excess[self.columns], share)
+            low, high = edges_of(self._cumulative, share)
             self._edges[share] = self.columns.start + low, self.columns.start + high
         return self._edges[share]
 
@@ -50,7 +55,7 @@ class Patch:
 
     def core(self, share: float = 0.9) -> slice:
         low, high = self.edges(share)
-        return slice(int(low), max(int(low) + 1, int(np.ceil(high))))
+        return slice(int(low), max(int(low) + 1, math.ceil(high)))
 
 
 def grow(waterfall: Waterfall, rows: slice, columns: slice) -> Patch | None:
@@ -92,10 +97,8 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
     elif resting is not None and smooth[near].sum() > 1.5 * quiet[near].sum():
         # Under a burst, spurs and continuous neighbours are background. A change of gain lifts all of it.
         peak = near.start + int((smooth - quiet)[near].argmax())
-        lift = find_plateau(smooth / floor, peak, least_share=0.5) or 1.0
-        if is_sparse or frames < 16 or not 1 < lift < smooth[peak] / floor[peak] / 10:
-            lift = 1.0
-        lifted = lift * waterfall.floor
+        lift = None if is_sparse or frames < 16 else find_plateau(smooth / floor, peak, least_share=0.5)
+        lifted = waterfall.floor * (lift if lift and 1 < lift < smooth[peak] / floor[peak] / 10 else 1.0)
         noise = np.where(waterfall.quiet > 1.6 * lifted, waterfall.quiet, lifted)
     else:
         peak = near.start + int((smooth - floor)[near].argmax())
@@ -104,8 +107,9 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
     noise = np.maximum(noise, max(1e-7 * smooth[peak], 1e-30))
     level = smooth / smooth_spectrum(noise, frames)[0]
     # Nothing can be seen under a spur, so a signal that is on both sides of one runs through it.
-    is_hidden = noise > 3 * grey_opening(noise, SPUR_BINS)
-    level = np.where(is_hidden, grey_closing(level, SPUR_BINS), level)
+    if noise.max() > 3 * noise.min():
+        is_hidden = noise > 3 * grey_opening(noise, SPUR_BINS)
+        level = np.where(is_hidden, grey_closing(level, SPUR_BINS), level)
     if level[peak] < ceiling:
         return None
     columns = find_extent(level, peak, ceiling)
@@ -121,4 +125,4 @@ def _resting_density(waterfall: Waterfall, on: NDArray[np.intp], near: slice) ->
     is_off[on] = False
     if on.size > 0.85 * waterfall.frames or not is_off.any():
         return None
-    return float(np.median(waterfall.power[is_off, near].mean(axis=1)))
+    return median(waterfall.power[is_off, near].sum(axis=1)) / (near.stop - near.start)

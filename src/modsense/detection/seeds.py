@@ -18,56 +18,68 @@ class Seeds:
 
     def __init__(self, waterfall: Waterfall) -> None:
         self._waterfall = waterfall
-        self._shapes = {
-            frames: [width for width in widths if width <= waterfall.bins]
+        self._grids = {
+            frames: [_Grid(waterfall, frames, width) for width in widths if width <= waterfall.bins]
             for frames, widths in SHAPES.items()
             if frames <= waterfall.frames
         }
-        self._excess = {
-            (frames, width): np.zeros((-(-waterfall.frames // frames), waterfall.bins // width), np.float32)
-            for frames, widths in self._shapes.items()
-            for width in widths
+        self._sums = {
+            frames: np.empty((-(-waterfall.frames // frames), waterfall.bins), np.float32)
+            for frames in self._grids
+            if frames > 1
         }
         self.refresh(slice(0, waterfall.frames), slice(0, waterfall.bins))
 
     def strongest(self) -> tuple[slice, slice] | None:
         """The frames and bins of the best patch, if any is left."""
-        (frames, width), excess = max(self._excess.items(), key=lambda item: item[1].max())
-        row, column = divmod(int(excess.argmax()), excess.shape[1])
-        if excess[row, column] <= 0:
+        grid = max((grid for grids in self._grids.values() for grid in grids), key=lambda each: each.peak)
+        if grid.peak <= 0:
             return None
-        rows = slice(row * frames, min((row + 1) * frames, self._waterfall.frames))
-        return rows, slice(column * width, (column + 1) * width)
+        row, column = divmod(int(grid.excess.argmax()), grid.excess.shape[1])
+        rows = slice(row * grid.frames, min((row + 1) * grid.frames, self._waterfall.frames))
+        return rows, slice(column * grid.width, (column + 1) * grid.width)
 
     def refresh(self, rows: slice, columns: slice) -> None:
         """Look again at a part of the waterfall that has changed."""
-        longest, widest = max(self._shapes), max(width for _, width in self._excess)
-        top, left = rows.start // longest * longest, columns.start // widest * widest
-        bottom, right = -(-rows.stop // longest) * longest, -(-columns.stop // widest) * widest
-        floor = self._waterfall.floor[left:right]
-        summed, summed_frames = self._waterfall.power[top:bottom, left:right], 1
-        for frames, widths in self._shapes.items():
-            summed, summed_frames = _sum_rows(summed, frames // summed_frames), frames
-            for width in widths:
-                ones = np.ones(width, np.float32)
-                energy = (summed.reshape(-1, width) @ ones).reshape(len(summed), -1)
-                noise = frames * (floor.reshape(-1, width) @ ones)
-                ceiling = FLOOR_MARGIN * noise_ceiling(looks_in(frames, width), FALSE_ALARM_RATE)
-                # A patch on a filter's edge is judged by its noisiest bin, which supplies its power.
-                limit = np.maximum(ceiling * noise, _edge_limit(floor, frames, width))
-                excess = np.where(energy > np.maximum(limit, LEAST_RISE * noise), energy - noise, 0)
-                row, column = top // frames, left // width
-                self._excess[frames, width][row : row + len(excess), column : column + len(noise)] = excess
+        summed, summed_frames = self._waterfall.power, 1
+        for frames, grids in self._grids.items():
+            blocks = _covering(rows, frames)
+            if (count := frames // summed_frames) > 1:
+                finer = summed[blocks.start * count : blocks.stop * count, columns]
+                summed, summed_frames = self._sums[frames], frames
+                summed[blocks, columns] = _sum_rows(finer, count)
+            for grid in grids:
+                grid.refresh(summed, blocks, _covering(columns, grid.width))
 
 
-def _edge_limit(floor: Reals, frames: int, width: int) -> Reals:
-    limit: Reals = floor.reshape(-1, width).max(axis=1) * frames * noise_ceiling(frames, FALSE_ALARM_RATE)
-    return limit
+class _Grid:
+    """The waterfall tiled with patches of one shape."""
+
+    def __init__(self, waterfall: Waterfall, frames: int, width: int) -> None:
+        self.frames, self.width, self.peak = frames, width, 0.0
+        self.excess = np.zeros((-(-waterfall.frames // frames), waterfall.bins // width), np.float32)
+        floor = waterfall.floor.reshape(-1, width)
+        self._noise = frames * floor.sum(axis=1)
+        ceiling = max(LEAST_RISE, FLOOR_MARGIN * noise_ceiling(looks_in(frames, width), FALSE_ALARM_RATE))
+        # A patch on a filter's edge is judged by its noisiest bin, which supplies its power.
+        edge_limit = floor.max(axis=1) * frames * noise_ceiling(frames, FALSE_ALARM_RATE)
+        self._limit = np.maximum(ceiling * self._noise, edge_limit)
+
+    def refresh(self, summed: Reals, rows: slice, columns: slice) -> None:
+        """`summed` is the power in each bin over each `frames` frames."""
+        energy = summed[rows, columns.start * self.width : columns.stop * self.width]
+        if self.width > 1:
+            # This adds up short rows far faster than `sum` does.
+            energy = np.einsum("rcw->rc", energy.reshape(len(energy), -1, self.width))
+        self.excess[rows, columns] = (energy - self._noise[columns]) * (energy > self._limit[columns])
+        self.peak = float(self.excess.max())
+
+
+def _covering(fine: slice, block: int) -> slice:
+    return slice(fine.start // block, -(-fine.stop // block))
 
 
 def _sum_rows(power: Reals, count: int) -> Reals:
-    if count == 1:
-        return power
     whole = len(power) // count * count
     summed: Reals = power[:whole].reshape(-1, count, power.shape[1]).sum(axis=1)
     return summed if whole == len(power) else np.vstack([summed, power[whole:].sum(axis=0)])

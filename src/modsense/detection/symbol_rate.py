@@ -4,12 +4,13 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import median_filter, uniform_filter1d
 
-from modsense.dsp.spectra import Iq, Reals, power_of
+from modsense.dsp.spectra import Iq, Reals, median, power_of
 
 FEWEST_SAMPLES = 64
 # In symbol rates. Slower lines come from the framing of the data.
 WIDEST_FSK = {"MSK": 3, "GMSK": 3, "GFSK": 10, "4FSK": 16, "8FSK": 40}
 LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in ten thousand signals
+PLAIN_PROMINENCE = 100
 
 
 def symbol_rate(baseband: Iq, band_share: float, family: str | None, modulation: str | None) -> float | None:
@@ -65,6 +66,10 @@ def _fsk_rate(baseband: Iq, band_share: float, slowest: float) -> float | None:
     for lag in (1, 2, 4, 8, 16, 32, 64):
         if steps.size < 24 * lag:
             break
+        lowest, highest = max(slowest, 0.04 / lag, 16 / steps.size), min(1.45 * band_share, 0.5 / lag**0.8)
+        if lowest >= highest:
+            break
+        earlier_prominence = best_prominence
         stride = max(1, lag // 4)  # smoothing leaves nothing that the skipped samples would add
         smooth, reach = uniform_filter1d(steps, lag)[::stride], lag // stride
         frequency = np.angle(smooth) * np.minimum(1, np.abs(smooth) / np.abs(smooth).mean())
@@ -72,16 +77,17 @@ def _fsk_rate(baseband: Iq, band_share: float, slowest: float) -> float | None:
         for trace in (np.abs(frequency[reach:] - frequency[:-reach]), np.abs(frequency)):
             frequencies, prominence = _lines(trace)
             frequencies = frequencies / stride
-            highest = min(1.45 * band_share, 0.5 / lag**0.8)
-            rate = _strongest(frequencies, prominence, max(slowest, 0.04 / lag, 16 / steps.size), highest)
+            rate = _strongest(frequencies, prominence, lowest, highest)
             if rate is not None and (height := _height(frequencies, prominence, rate)) > best_prominence:
                 best, best_prominence = _fundamental(frequencies, prominence, rate), height
+        if best_prominence == earlier_prominence > PLAIN_PROMINENCE:
+            break  # smoothing has stopped helping
     return best
 
 
 def _lines(trace: np.ndarray) -> tuple[Reals, Reals]:
     """Frequencies in rising order, and the power at each as a multiple of the level around it."""
-    size = scipy.fft.next_fast_len(2 * trace.size)
+    size = scipy.fft.next_fast_len(2 * trace.size, real=True)
     if np.iscomplexobj(trace):
         frequencies = np.fft.fftshift(np.fft.fftfreq(size))
         power = np.fft.fftshift(power_of(scipy.fft.fft(trace, size)))
@@ -93,7 +99,7 @@ def _lines(trace: np.ndarray) -> tuple[Reals, Reals]:
     )
     level = np.interp(np.arange(power.size), (np.arange(coarse.size) + 0.5) * pooled, coarse)
     # The floor keeps the stop band, where there is next to nothing, from making lines of it.
-    return frequencies, power / (level + 0.02 * np.median(coarse[coarse > 0.01 * coarse.mean()]) + 1e-37)
+    return frequencies, power / (level + 0.02 * median(coarse[coarse > 0.01 * coarse.mean()]) + 1e-37)
 
 
 def _strongest(

@@ -9,6 +9,7 @@ Reals = NDArray[np.floating]
 
 # Neighbouring bins of a Hann-windowed transform are correlated: this many count as one.
 HANN_BINS_PER_LOOK = 1.94
+CACHED_SAMPLES = 1 << 16  # a block that stays in the processor's cache
 
 
 def power_of(iq: NDArray[np.complexfloating]) -> Reals:
@@ -26,15 +27,37 @@ def spectrogram(iq: Iq, frame_samples: int) -> Reals:
     window /= np.sqrt(np.sum(window**2))
     window[1::2] *= -1  # moves zero frequency to the middle without a copy
     frames = iq[: iq.size // frame_samples * frame_samples].reshape(-1, frame_samples)
-    return power_of(scipy.fft.fft(frames * window.astype(np.complex64), overwrite_x=True))
+    gains, power = window.astype(np.complex64), np.empty(frames.shape, np.float32)
+    step = max(1, CACHED_SAMPLES // frame_samples)
+    for start in range(0, len(frames), step):
+        block = power[start : start + step]
+        np.abs(scipy.fft.fft(frames[start : start + step] * gains, overwrite_x=True), out=block)
+        block *= block
+    return power
 
 
 def power_edges(power: Reals, share: float) -> tuple[float, float]:
     """Edges of the middle `share` of the power, where bin k covers k to k + 1."""
-    total = np.maximum.accumulate(np.concatenate([[0.0], np.cumsum(power, dtype=np.float64)]))
-    tail = (1 - share) / 2 * total[-1]
-    low, high = np.interp([tail, total[-1] - tail], total, np.arange(total.size))
+    return edges_of(cumulative_power(power), share)
+
+
+def cumulative_power(power: Reals) -> Reals:
+    """The power below each edge of a bin. It never falls, even where noise was taken off too well."""
+    total = np.zeros(power.size + 1)
+    np.add.accumulate(power, dtype=np.float64, out=total[1:])
+    return np.maximum.accumulate(total)
+
+
+def edges_of(cumulative: Reals, share: float) -> tuple[float, float]:
+    tail = (1 - share) / 2 * cumulative[-1]
+    low, high = np.interp([tail, cumulative[-1] - tail], cumulative, np.arange(cumulative.size))
     return float(low), float(high)
+
+
+def median(values: Reals) -> float:
+    """As NumPy's, which on a short array spends most of its time on checks."""
+    ordered = np.sort(values)
+    return float(ordered[(values.size - 1) // 2] + ordered[values.size // 2]) / 2
 
 
 def tone(turns: Reals) -> Iq:

@@ -1,6 +1,7 @@
 """A model file, run on ONNX Runtime."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -11,22 +12,25 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import ValidationError
 from scipy.special import log_softmax, softmax
 
+from modsense.cores import usable_cores
 from modsense.errors import ModelError, UsageError
 from modsense.models.card import METADATA_KEY, Card
 from modsense.models.framing import split_iq
 
-BATCH_FRAMES = 4  # more would push a batch's activations out of the cache
+BATCH_SAMPLES = 1 << 14  # more would push a batch's activations out of the cache
 
 
 class Model:
     """A network with its card. `predict` names frames that are already isolated."""
 
     def __init__(self, content: bytes, name: str, *, threads: int | None = None) -> None:
+        if threads is not None and threads < 1:
+            raise UsageError(f"threads must be 1 or more, got {threads}")
+        self.threads = threads or usable_cores()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or 0
+        # These layers are too small to share out, so each thread takes whole batches instead.
+        options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        # Between frames the detector needs the cores.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no other base
@@ -52,18 +56,24 @@ class Model:
 
         Frames shorter than the card's `frame_samples` are padded with zeros.
         """
-        probabilities: NDArray[np.float32] = softmax(self.card.calibration.gain * self.scores(frames), axis=1)
+        scores = self.scores(frames, threads=self.threads)
+        probabilities: NDArray[np.float32] = softmax(self.card.calibration.gain * scores, axis=1)
         return probabilities
 
-    def scores(self, frames: ArrayLike) -> NDArray[np.float32]:
+    def scores(self, frames: ArrayLike, *, threads: int = 1) -> NDArray[np.float32]:
         """The network's own log probabilities, before calibration."""
         real = self._as_input(np.asarray(frames))
-        logits = np.empty((len(real), len(self.labels)), np.float32)
-        for start in range(0, len(real), BATCH_FRAMES):
-            batch = slice(start, start + BATCH_FRAMES)
-            logits[batch] = self._session.run(None, {"frames": real[batch]})[0]
-        scores: NDArray[np.float32] = log_softmax(logits, axis=1)
+        step = max(1, BATCH_SAMPLES // self.card.frame_samples)
+        batches = [real[start : start + step] for start in range(0, len(real), step)]
+        with ThreadPoolExecutor(threads) as pool:  # it starts no thread until it is given work
+            logits = list((pool.map if min(threads, len(batches)) > 1 else map)(self._logits, batches))
+        nothing = np.empty((0, len(self.labels)), np.float32)
+        scores: NDArray[np.float32] = log_softmax(np.concatenate([nothing, *logits]), axis=1)
         return scores
+
+    def _logits(self, batch: NDArray[np.float32]) -> NDArray[np.float32]:
+        logits: NDArray[np.float32] = self._session.run(None, {"frames": batch})[0]
+        return logits
 
     def _as_input(self, frames: np.ndarray) -> NDArray[np.float32]:
         length = self.card.frame_samples
@@ -88,7 +98,7 @@ class Model:
 
 
 def load_model(path: str | os.PathLike[str] | None = None, *, threads: int | None = None) -> Model:
-    """The model in an ONNX file, or the shipped one. By default it may use every core."""
+    """The model in an ONNX file, or the shipped one. Its `predict` uses `threads`, or else every core."""
     if path is None:
         return _shipped_model(threads)
     try:

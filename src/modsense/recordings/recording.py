@@ -91,6 +91,10 @@ class Recording:
         """Whether any NaN or infinite value has been read as zero so far."""
         return self._screen.saw_non_finite
 
+    def note_non_finite(self) -> None:
+        """For when a copy of this recording, in another process, has read one."""
+        self._screen.saw_non_finite = True
+
     def tuned(self, origin: Origin, sample_rate_hz: float | None, center_hz: float | None) -> Self:
         """With each value that is given, unless a more trusted source has set it."""
         trust = [*Origin, None].index

@@ -4,18 +4,19 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from modsense.errors import ModsenseError
 from modsense.models.model import Model, load_model
-from modsense.pipeline import classify_recording
+from modsense.pipeline.classification import Search, classify_recording, search_here
 from modsense.recordings import Recording, open_recordings
 from modsense.recordings.formats import parse_format
 from modsense.recordings.recording import check_tuning
 from modsense.reports.results import Failure, Result
+from modsense.workflows.worker_model import worker_model
 
 if TYPE_CHECKING:
     from modsense.workflows.workers import Workers
@@ -51,13 +52,20 @@ def classify_batch(
     settings: Settings,
     workers: "Workers | None" = None,
     on_progress: Callable[[float], None] = lambda _files: None,
+    search: Search = search_here,
 ) -> Iterator[Outcome]:
-    """Outcomes for what `find_recordings` found. `on_progress` gets each share of a file as it is done."""
+    """Outcomes for what `find_recordings` found. `on_progress` gets each share of a file as it is done.
+
+    `workers` take whole files. Without them the files are done here in turn, each through `search`.
+    """
     # Loaded here even for workers, so that a bad model is one error and not one a file.
     model = load_model(settings.model_path)
     if workers is None:
         for path, cause in found.items():
-            yield from [Failure(path, cause)] if cause else classify_file(path, settings, model, on_progress)
+            if cause:
+                yield Failure(path, cause)
+            else:
+                yield from classify_file(path, settings, model, on_progress, search)
         return
     # A worker on a cluster has another working folder.
     settings = replace(settings, model_path=settings.model_path and settings.model_path.absolute())
@@ -78,7 +86,11 @@ def classify_batch(
 
 
 def classify_file(
-    path: str, settings: Settings, model: Model, on_progress: Callable[[float], None] = lambda _files: None
+    path: str,
+    settings: Settings,
+    model: Model,
+    on_progress: Callable[[float], None] = lambda _files: None,
+    search: Search = search_here,
 ) -> list[Outcome]:
     """A result for each recording in the file, or one failure. It never raises."""
     done = 0.0
@@ -92,7 +104,7 @@ def classify_file(
         recordings = settings.open(path)
         total_samples = sum(recording.sample_count for recording in recordings)
         members = groupby(recordings, key=lambda recording: recording.member)
-        return [_classify_channels(list(channels), model, advance) for _, channels in members]
+        return [_classify_channels(list(channels), model, advance, search) for _, channels in members]
     except Exception as error:
         return [_failure(path, error)]
     finally:
@@ -110,8 +122,10 @@ def save_annotations(result: Result, settings: Settings) -> Failure | None:
     return None
 
 
-def _classify_channels(channels: list[Recording], model: Model, advance: Callable[[int], None]) -> Result:
-    signals = tuple(tuple(classify_recording(channel, model, advance)) for channel in channels)
+def _classify_channels(
+    channels: list[Recording], model: Model, advance: Callable[[int], None], search: Search
+) -> Result:
+    signals = tuple(tuple(classify_recording(channel, model, advance, search)) for channel in channels)
     first = channels[0]
     saw_non_finite = any(channel.saw_non_finite for channel in channels)
     return Result(
@@ -134,11 +148,4 @@ def _failure(path: str, error: Exception) -> Failure:
 
 
 def _classify_on_worker(path: str, settings: Settings) -> list[Outcome]:
-    modified_ns = settings.model_path and settings.model_path.stat().st_mtime_ns
-    return classify_file(path, settings, _worker_model(settings.model_path, modified_ns))
-
-
-@lru_cache(maxsize=1)
-def _worker_model(path: Path | None, _modified_ns: int | None) -> Model:
-    """Keyed by the file's time too, because a cluster's workers outlive a model that is trained again."""
-    return load_model(path, threads=1)
+    return classify_file(path, settings, worker_model(settings.model_path))

@@ -1,0 +1,38 @@
+"""The named pieces of signals in one window. Windows can be searched in any order, and anywhere."""
+
+from dataclasses import dataclass
+
+from modsense.detection.detector import detect
+from modsense.detection.windows import Window
+from modsense.models.evidence import gather_evidence
+from modsense.models.model import Model
+from modsense.pipeline.tracks import Track
+
+# Every window offers its steady noise to the model, so that takes more to be believed than a burst does.
+LEAST_PRESENCE = 0.6
+LEAST_STEADY_PRESENCE = 0.9
+LEAST_UNKNOWN_SNR = 2.0  # what rises less than this and looks like nothing is a swell in the noise
+
+
+@dataclass(frozen=True)
+class Findings:
+    start_sample: int
+    next_start_sample: int  # of the next window
+    pieces: list[Track]  # the strongest first
+
+
+def search_window(window: Window, model: Model) -> Findings:
+    found = []
+    starting_before = window.next_start_sample - window.start_sample
+    for detection in detect(window.iq, model.card.band_share, starting_before=starting_before):
+        evidence = gather_evidence(model, detection.baseband)
+        piece = Track.of(detection, evidence, window.start_sample, model.card)
+        if _is_believed(piece, is_steady=detection.is_steady):
+            found.append(piece)
+    found.sort(key=lambda each: -each.energy)
+    return Findings(window.start_sample, window.next_start_sample, found)
+
+
+def _is_believed(piece: Track, *, is_steady: bool) -> bool:
+    is_present = piece.evidence.presence >= (LEAST_STEADY_PRESENCE if is_steady else LEAST_PRESENCE)
+    return is_present and (piece.decision.family is not None or piece.snr > LEAST_UNKNOWN_SNR)
