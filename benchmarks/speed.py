@@ -24,7 +24,7 @@ from modsense.synthesis.scenes import mix, place
 
 RATE_HZ = 2_400_000
 BLOCK_SAMPLES = 1 << 22
-CROWD = ("QPSK", "GFSK", "FM", "OFDM", "16QAM", "4FSK", "BPSK", "CSS", "8PSK", "GMSK")
+CROWD = ("QPSK", "GFSK", "FM", "64QAM", "16QAM", "4FSK", "BPSK", "CSS", "8PSK", "GMSK")
 MODSENSE = [sys.executable, "-m", "modsense"]
 SPECTROGRAM = """
 import sys, numpy, scipy.fft

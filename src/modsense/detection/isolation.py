@@ -1,10 +1,12 @@
 """Cut one signal out of a recording: centre it, filter it and resample it."""
 
+import math
+
 import numpy as np
 import scipy.fft
 
 from modsense.dsp.resampling import soft_passband
-from modsense.dsp.spectra import Iq
+from modsense.dsp.spectra import Iq, power_of
 
 Band = tuple[float, float]  # in cycles per sample; it may pass the edge of the recording's band
 
@@ -23,6 +25,21 @@ class Excerpt:
         """The bins within a band, numbered on past the ends of the spectrum."""
         first = round(band[0] * self.spectrum.size)
         return np.arange(first, max(first + 1, round(band[1] * self.spectrum.size)))
+
+    def power(self, band: Band) -> float:
+        return float(power_of(self.spectrum.take(self.bins(band), mode="wrap")).sum())
+
+    def filtered(self, centre_bin: int, band: Band, transition: float, count: int) -> Iq:
+        """`count` samples of what is in a band, with `centre_bin` moved to zero."""
+        size = self.spectrum.size
+        low, high = (edge - centre_bin / size for edge in band)
+        first = max(-(count // 2), math.floor((low - transition) * size))
+        steps = np.arange(first, min((count + 1) // 2, math.ceil((high + transition) * size)))
+        gain = soft_passband(steps.astype(np.float32) / size, low, high, transition)
+        moved = np.zeros(count, np.complex64)
+        moved[steps] = self.spectrum.take(centre_bin + steps, mode="wrap") * gain
+        baseband: Iq = scipy.fft.ifft(moved, norm="forward", overwrite_x=True)
+        return baseband
 
     def isolate(self, view: Band, band_share: float, limits: Band = (-np.inf, np.inf)) -> tuple[Iq, float]:
         """Samples in which `view` is centred and fills `band_share`, and how many there are to one of ours.

@@ -4,13 +4,15 @@ from enum import Enum, auto
 
 import numpy as np
 
+from modsense.detection.copies import is_copy
+from modsense.detection.envelopes import envelope_of
 from modsense.detection.growth import Patch
-from modsense.detection.likeness import correlation, is_harmonic, take_envelopes
 from modsense.detection.waterfall import Waterfall
 
 EXCERPT_FRAMES = 128
 TONE_BINS = 4  # hold 90% of a bare tone's power
 NEAR_FRAMES = 3
+CLIPPING_SHARE = 0.15  # of all the power; a signal with less is not what drives the receiver to its rails
 
 
 class Kinship(Enum):
@@ -48,12 +50,14 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
     ends_apart = max(abs(weak.rows.start - strong.rows.start), abs(weak.rows.stop - strong.rows.stop))
     keys_together = is_burst and ends_apart <= slack
     is_throughout = shared_frames > 0.5 * strong.frames
-    if max(band[0] - weak_band[1], weak_band[0] - band[1]) <= 0:
+    if (gap := max(band[0] - weak_band[1], weak_band[0] - band[1])) <= 0:
         return Kinship.PART if keys_together else Kinship.STRANGER
-    if share < 0.2 and not is_adjacent and is_harmonic(lambda: waterfall.excerpt(samples), band, weak_band):
-        return Kinship.GHOST
-    if is_burst and is_within and is_throughout:
-        could_be_distortion = share < (0.2 if keys_together else 0.02) and not is_adjacent
+    if share < 0.2 and not is_adjacent:
+        can_clip = strong.excess.sum() > CLIPPING_SHARE * waterfall.totals[strong.rows].mean()
+        if is_copy(lambda: waterfall.excerpt(samples), band, weak_band, can_clip=bool(can_clip)):
+            return Kinship.GHOST
+    if is_burst and is_throughout:
+        could_be_distortion = share < (0.2 if keys_together else 0.02) and is_within and not is_adjacent
         if _is_stray_copy(strong, weak, keys_together) or (
             could_be_distortion and _is_clipped(waterfall, samples)
         ):
@@ -62,8 +66,9 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
         return Kinship.STRANGER
 
     # Tones of one transmitter take turns, its ghosts follow it, and its sidebands come in pairs.
-    own, other, mirror = take_envelopes(waterfall.excerpt(samples), band, weak_band)
-    together = correlation(own, other)
+    excerpt = waterfall.excerpt(samples)
+    other = envelope_of(excerpt, weak_band, gap)
+    together = envelope_of(excerpt, band, gap).correlation(other)
     if together < -0.1:
         return Kinship.PART if share > 0.02 else by_size
     if together > (0.3 if is_adjacent or share < 0.2 else 0.6) or (
@@ -72,9 +77,12 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
         return by_size
     distance = abs(sum(band) - sum(weak_band)) / 2
     is_own_mirror = abs(distance - 0.5) < weak_band[1] - weak_band[0]
-    if not is_own_mirror and 0.5 * other.mean() < mirror.mean() < 2 * other.mean():
+    mirror = (sum(band) - weak_band[1], sum(band) - weak_band[0])
+    can_pair = (is_adjacent or keys_together or _is_tone(strong)) and not is_own_mirror
+    if can_pair and 0.5 * excerpt.power(weak_band) < excerpt.power(mirror) < 2 * excerpt.power(weak_band):
         is_lobe = keys_together and is_adjacent and share < 0.2
-        if is_lobe or (_is_tone(strong) and _is_tone(weak)) or correlation(mirror, other) > 0.15:
+        are_tones = _is_tone(strong) and _is_tone(weak)
+        if is_lobe or are_tones or envelope_of(excerpt, mirror, gap).correlation(other) > 0.15:
             return Kinship.PART if distance < 0.25 and share > 1e-3 else by_size
     return Kinship.STRANGER
 

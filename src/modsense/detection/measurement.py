@@ -71,7 +71,7 @@ def measure(waterfall: Waterfall, patch: Patch, limits: Band, band_share: float)
     stop = span.stop if last > baseband.size - 3 else span.start + round(last / rate)
     # The waterfall's windows hide part of a short burst, so its energy is taken from the plain transform.
     bins = excerpt.bins((low, high))
-    in_band = float(power_of(excerpt.spectrum.take(bins, mode="wrap")).sum()) * excerpt.spectrum.size
+    in_band = excerpt.power((low, high)) * excerpt.spectrum.size
     energy = (in_band - noise_density * bins.size * excerpt.sample_count / excerpt.spectrum.size) / 0.99
     if patch.noise[patch.core(0.99)].max() > 4 * noise_density or energy <= 0:
         energy = patch.energy * min(1, patch.frames / patch.averaged_frames)

@@ -21,6 +21,7 @@ class Waterfall:
     iq: Iq  # less the DC offset
     dc_power: float
     power: Reals  # (frame, bin); the search erases what it has explained
+    totals: Reals  # (frame,) its sums over the bins, before any erasing
     quiet: Reals  # (bin,) what is left when no burst is on: noise and continuous signals
     floor: Reals  # (bin,) `quiet` without the bumps that continuous signals make
     first_bin: int  # of the untouched axis, which starts at -0.5 cycles per sample
@@ -72,7 +73,9 @@ def make_waterfall(iq: Iq) -> Waterfall:
     # An opening hugs the dips of a noisy curve; bins near it give the level without that bias.
     near = smooth < 1.6 * opened
     floor = opened * np.median(smooth[near] / opened[near])
-    return Waterfall(iq, abs(offset) ** 2, power, np.maximum(quiet, floor), floor, first_bin)
+    return Waterfall(
+        iq, abs(offset) ** 2, power, power.sum(axis=1), np.maximum(quiet, floor), floor, first_bin
+    )
 
 
 def _emptiest_bin(slices: Reals) -> int:

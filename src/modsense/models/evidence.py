@@ -11,7 +11,8 @@ from modsense.models.framing import cut_frames, frame_starts
 from modsense.models.model import Model
 from modsense.modulations import NOISE
 
-FIRST_FRAMES = 4
+FIRST_FRAMES = 2
+PLAIN_LEAD = 4.0  # the first frames suffice if each makes the same label this much likelier, as a logarithm
 SETTLED_ERRORS = 4  # the lead, in standard errors, that more frames will not overturn
 MOST_COUNTED_FRAMES = 16  # frames share one channel and one transmitter, so more add no certainty
 LEAST_SCORE = -12.0  # bounds what one spoilt frame can do
@@ -45,7 +46,7 @@ class Evidence:
         return probabilities
 
 
-def gather_evidence(model: Model, baseband: Iq) -> Evidence:
+def gather_evidence(model: Model, baseband: Iq, most_frames: int | None = None) -> Evidence:
     """Read frames from all over an isolated signal, until the rest could not change the answer."""
     length = model.card.frame_samples
     starts = frame_starts(baseband.size, length)
@@ -54,7 +55,7 @@ def gather_evidence(model: Model, baseband: Iq) -> Evidence:
     weights = np.minimum(1, energies / energies.mean())
     spread = np.argsort(np.arange(starts.size) * (np.sqrt(5) - 1) / 2 % 1)
     order = np.argsort(spread)
-    order = order[weights[order] > 0.1]
+    order = order[weights[order] > 0.1][:most_frames]
     is_noise = np.array([label == NOISE for label in model.labels])
 
     scores = np.empty((0, len(model.labels)))
@@ -73,5 +74,7 @@ def gather_evidence(model: Model, baseband: Iq) -> Evidence:
 def _is_settled(scores: Reals) -> bool:
     second, best = np.argsort(scores.mean(axis=0))[-2:]
     leads = scores[:, best] - scores[:, second]
+    if len(leads) <= FIRST_FRAMES:
+        return bool(leads.min() > PLAIN_LEAD)
     is_sure = leads.mean() > 3 or len(leads) >= MOST_COUNTED_FRAMES
     return bool(is_sure and leads.mean() > SETTLED_ERRORS * leads.std(ddof=1) / np.sqrt(len(leads)))

@@ -12,6 +12,7 @@ from modsense.pipeline.tracks import Track
 LEAST_PRESENCE = 0.6
 LEAST_STEADY_PRESENCE = 0.9
 LEAST_UNKNOWN_SNR = 2.0  # what rises less than this and looks like nothing is a swell in the noise
+PASSING_FRAMES = 4  # read from a signal that runs through a window, since the next window adds to them
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ def search_window(window: Window, model: Model) -> Findings:
     found = []
     starting_before = window.next_start_sample - window.start_sample
     for detection in detect(window.iq, model.card.band_share, starting_before=starting_before):
-        evidence = gather_evidence(model, detection.baseband)
+        goes_on = detection.is_steady and starting_before < window.iq.size
+        evidence = gather_evidence(model, detection.baseband, PASSING_FRAMES if goes_on else None)
         piece = Track.of(detection, evidence, window.start_sample, model.card)
         if _is_believed(piece, is_steady=detection.is_steady):
             found.append(piece)
