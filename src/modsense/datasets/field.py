@@ -1,14 +1,15 @@
 """The `field` recipe: synthetic recordings, passed through the real detector and labelled from the truth."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from modsense.detection.detector import detect
-from modsense.detection.measurement import Detection
+from modsense.detection.isolation import Excerpt
+from modsense.detection.measurement import FEWEST_CYCLES, Detection
 from modsense.dsp.spectra import Iq, power_of
 from modsense.models.framing import cut_frames, frame_starts
 from modsense.modulations import MODULATIONS, NOISE
@@ -20,6 +21,10 @@ FRAME_SAMPLES = 4096
 BAND_SHARE = 0.4
 MOST_FRAMES = 3  # from one signal, so that long ones do not crowd out the rest
 NOISE_KEPT = 0.6
+# The chance of a wider view, and how much wider it may be.
+WIDENING = {"OOK": (0.55, 80.0), "2FSK": (0.12, 4.0), "CW": (0.1, 20.0)}
+USUAL_WIDENING = (0.04, 2.0)
+FEWEST_FRAME_SYMBOLS = 10
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,8 @@ def field_examples(rng: Generator) -> Iterator[Example]:
             heard = [each for each in transmissions if _shared_samples(detection, each) > 0]
             sources = [each for each in heard if _is_view_of(detection, each)]
             if len(sources) == 1:
-                yield Example(detection, sources[0])
+                is_alone = len(transmissions) == 1
+                yield Example(_widened(detection, sources[0], iq, rng) if is_alone else detection, sources[0])
             elif sources and _is_mixture(*sources):
                 yield Example(detection, sources[0], is_mixture=True)
             elif _is_noise(detection, heard) and rng.random() < NOISE_KEPT:
@@ -73,6 +79,25 @@ def labelled_frames(example: Example, rng: Generator) -> tuple[Iq, NDArray[np.in
     return cut_frames(detection.baseband, starts, FRAME_SAMPLES), labels
 
 
+def _widened(detection: Detection, source: Transmission, iq: Iq, rng: Generator) -> Detection:
+    """Sometimes a wider view, off centre: real splatter and harmonics stretch a box more than ours do."""
+    chance, most = WIDENING.get(source.modulation, USUAL_WIDENING)
+    if rng.random() >= chance:
+        return detection
+    low, high = detection.view
+    width = high - low
+    slowest = FRAME_SAMPLES * BAND_SHARE * (source.symbol_rate or 1) / FEWEST_FRAME_SYMBOLS
+    widest = min(1.0, most * width, slowest, 0.8 * detection.power / detection.noise_density)
+    if widest <= width:
+        return detection
+    spare = width * ((widest / width) ** np.sqrt(rng.random()) - 1)
+    below = spare * rng.beta(0.8, 0.8)
+    view = (low - below, high + spare - below)
+    baseband, rate = Excerpt(iq[detection.start_sample : detection.stop_sample]).isolate(view, BAND_SHARE)
+    is_drowned = power_of(baseband).mean() > 2.2 * detection.power
+    return detection if is_drowned else replace(detection, view=view, baseband=baseband, baseband_rate=rate)
+
+
 def _shared_samples(detection: Detection, source: Transmission) -> int:
     return min(detection.stop_sample, source.stop_sample) - max(detection.start_sample, source.start_sample)
 
@@ -86,6 +111,8 @@ def _is_view_of(detection: Detection, source: Transmission) -> bool:
     """Whether a detection shows enough of a transmission, and little enough else, to be named after it."""
     view_width, width = detection.view[1] - detection.view[0], source.band[1] - source.band[0]
     shared_width, shared_samples = _shared_width(detection, source), _shared_samples(detection, source)
+    if source.modulation == "AM" and detection.baseband.size * BAND_SHARE < 2 * FEWEST_CYCLES:
+        return False  # only its carrier was seen
     # These are the same thing in any part of their band, or keep most of their power in a small part.
     least_share = 0.03 if source.modulation in ("OOK", "AM", "CW", "OFDM", "SSB", "DSB-SC", "BPSK") else 0.3
     first = max(0, detection.start_sample - source.start_sample)

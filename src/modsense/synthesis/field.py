@@ -15,13 +15,14 @@ from modsense.synthesis.waveform import Waveform, log_uniform
 
 LONGEST_SAMPLES = 70_000
 EMPTY_CHANCE = 0.07
-CLEAN_CHANCE = 0.3
+CLEAN_CHANCE = 0.35
+NOISELESS_CHANCE = 0.07  # of the clean ones, as a simulator makes them
 NEIGHBOUR_CHANCE = 0.07
 COLLISION_CHANCE = 0.03
 PACKETS_CHANCE = 0.15
 # Modulations that come in many forms are drawn more often.
 WEIGHTS = {
-    "OOK": 3.5,
+    "OOK": 4.0,
     "2FSK": 2.0,
     "OFDM": 2.5,
     "FM": 2.0,
@@ -58,6 +59,10 @@ def field_scene(rng: Generator) -> tuple[Iq, list[Transmission]]:
     reach = max(0.0, 0.5 - 0.6 * width) if rng.random() < 0.95 or width > 0.3 else 0.5
     offset = rng.uniform(-reach, reach) * (1 if rng.random() < 0.75 else log_uniform(1e-3, 0.3, rng))
     snr_db = rng.uniform(2, 22) if rng.random() < 0.6 else rng.uniform(12, 42)
+    if modulation == "OOK" and width < 0.05 and rng.random() < 0.5:
+        snr_db = rng.uniform(20, 48)  # remote controls and sensors are mostly recorded from close by
+    if is_clean and rng.random() < NOISELESS_CHANCE:
+        snr_db = rng.uniform(40, 80)
     start = int(rng.integers(total - count + 1))
     waveform = _draw_waveform(modulation, count, width, is_clean, rng)
     transmissions = [

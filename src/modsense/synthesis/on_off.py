@@ -32,7 +32,7 @@ def on_off(count: int, width: float, rng: Generator) -> Waveform:
         # Some time signals also carry a small, fast phase code.
         code_rate = min(0.3, chip_rate * log_uniform(10, 80, rng))
         code = rng.choice([-1, 1], int(count * code_rate) + 1)[(np.arange(count) * code_rate).astype(np.intp)]
-        depth_turns = rng.uniform(0.02, 0.05) if chip_rate < 0.01 and rng.random() < 0.6 else 0
+        depth_turns = rng.uniform(0.02, 0.05) if chip_rate < 0.02 and rng.random() < 0.6 else 0
         return Waveform(tone(depth_turns * code) * envelope.astype(np.float32), chip_rate)
 
     is_edge = np.diff(chips, prepend=0) > 0

@@ -6,14 +6,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from modsense.networks.field.phasors import Fourier, Phasors, nonzero, stack
+from modsense.networks.field.phasors import Fourier, Phasors, nonzero, stack, turning
 from modsense.networks.field.synchroniser import Synchroniser
 
 TRACE_CHANNELS = 6
 SPECTRUM_CHANNELS = 13
 AXIS_BINS, RADIUS_BINS, PLANE_BINS = 64, 48, 12
-HISTOGRAM_BINS = 2 * (AXIS_BINS + RADIUS_BINS + PLANE_BINS**2)
+CONSTELLATION_VALUES = 2 * (AXIS_BINS + RADIUS_BINS + PLANE_BINS**2 + 3) + 1
 SWEEP_LAG_SAMPLES = 24
+DITHER_DB = -52
 
 
 class Features(NamedTuple):
@@ -22,19 +23,22 @@ class Features(NamedTuple):
     traces: Tensor  # (batch, time, channel)
     present: Tensor  # (batch, time): 1 before the padding of a short signal
     spectra: Tensor  # (batch, time / 4, channel)
-    histograms: Tensor  # (batch, bin)
+    constellation: Tensor  # (batch, value)
 
 
 class FrontEnd(nn.Module):
     """Fixed features of (batch, 2, time) frames. It has nothing to learn."""
 
     position: Tensor
+    dither: Tensor
 
     def __init__(self, length: int) -> None:
         super().__init__()
         self.synchroniser = Synchroniser(length)
         self.fourier, self.symbol_fourier = self.synchroniser.fourier, Fourier(length // 2)
         self.register_buffer("position", torch.linspace(-1, 1, length // 4).abs(), persistent=False)
+        noise = torch.randn(2, length, generator=torch.Generator().manual_seed(0))
+        self.register_buffer("dither", noise * (10 ** (DITHER_DB / 10) / 2) ** 0.5, persistent=False)
 
     def forward(self, frames: Tensor) -> Features:
         frames = frames / nonzero(frames.abs().amax(dim=(1, 2), keepdim=True))
@@ -42,6 +46,8 @@ class FrontEnd(nn.Module):
         present = (signal.power() > 0).float()
         filled = present.sum(1, keepdim=True).clamp(min=1)
         signal = signal.scaled(torch.rsqrt(nonzero(signal.power().sum(1, keepdim=True) / filled)))
+        # A simulated signal may have no noise at all, and then its spectra would show only rounding errors.
+        signal = Phasors(signal.real + self.dither[0] * present, signal.imag + self.dither[1] * present)
         power = signal.power()
         amplitude = power.sqrt()
 
@@ -75,7 +81,7 @@ class FrontEnd(nn.Module):
         symbols, has_symbol = self.synchroniser.symbols(signal, spectrum, envelope, spectra[:, 1], filled)
         powers = _symbol_powers(Phasors(symbols.real[:, 0], symbols.imag[:, 0]))
         symbol_spectra = self.symbol_fourier(stack(powers)).power()
-        upright = self.synchroniser.derotate(symbols, powers[0], symbol_spectra[:, 0])
+        upright, fourth_rate = self.synchroniser.derotate(symbols, powers[0], symbol_spectra[:, 0])
 
         pooled = torch.cat(
             [_log_peaks(spectra, 4), _log_peaks(symbol_spectra, 2)],
@@ -83,9 +89,11 @@ class FrontEnd(nn.Module):
         ).roll(self.position.shape[0] // 2, dims=2)
         position = self.position.expand(frames.shape[0], 1, -1)
         channels = torch.cat([pooled, _log_peaks(correlation, 2), position], dim=1)
-        return Features(
-            traces, present, channels.transpose(1, 2).contiguous(), _histograms(upright, has_symbol)
-        )
+        weights = has_symbol / has_symbol.sum(2, keepdim=True).clamp(min=1)
+        # The fourth power of QPSK stands still, and that of pi/4-DQPSK flips at every symbol.
+        stillness = turning(fourth_rate).real
+        constellation = torch.cat([_histograms(upright, weights), _moments(upright, weights), stillness], 1)
+        return Features(traces, present, channels.transpose(1, 2).contiguous(), constellation)
 
 
 def _symbol_powers(symbols: Phasors) -> list[Phasors]:
@@ -106,10 +114,17 @@ def _log_peaks(spectra: Tensor, pooled_bins: int) -> Tensor:
     return (peaks / nonzero(spectra.mean(2, keepdim=True)) + 1e-3).log() / 2
 
 
-def _histograms(symbols: Phasors, present: Tensor) -> Tensor:
+def _moments(symbols: Phasors, weights: Tensor) -> Tensor:
+    """What still tells QAMs apart when noise has merged their points, scaled to a spread of about 1."""
+    power, squared = symbols.power().clamp(max=5), symbols.times(symbols)
+    terms = [4 * (power * power - 1.5), power**3 - 3, 3 * squared.times(squared).real.clamp(-25, 25)]
+    return torch.cat([(term * weights).sum(2) for term in terms], dim=1).clamp(-4, 4)
+
+
+def _histograms(symbols: Phasors, weights: Tensor) -> Tensor:
     """How the symbols spread along an axis, from the centre, and over one quadrant."""
     across, up = symbols.real.abs(), symbols.imag.abs()
-    weights = (present / present.sum(2, keepdim=True).clamp(min=1)).expand_as(across)
+    weights = weights.expand_as(across)
 
     def bin_of(values: Tensor, bins: int, top: float) -> Tensor:
         return (values * (bins / top)).clamp(max=bins - 1).long()

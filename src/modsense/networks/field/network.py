@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from modsense.errors import UsageError
 from modsense.networks.classifier import Classifier
-from modsense.networks.field.features import HISTOGRAM_BINS, SPECTRUM_CHANNELS, TRACE_CHANNELS, FrontEnd
+from modsense.networks.field.features import CONSTELLATION_VALUES, SPECTRUM_CHANNELS, TRACE_CHANNELS, FrontEnd
 from modsense.networks.layers import BatchNorm, Conv
 from modsense.networks.shrinkage import ShrinkageBlock
 from modsense.networks.tcc import TCC1, TCC2
@@ -40,7 +40,7 @@ class FieldNetwork(Classifier):
             TCC2(64, 80, kernel=5),
             TCC1(80, kernel=9, dilation=2),
         )
-        self.constellation = nn.Sequential(*_dense(HISTOGRAM_BINS, 128), *_dense(128, 96))
+        self.constellation = nn.Sequential(*_dense(CONSTELLATION_VALUES, 128), *_dense(128, 96))
         width = 2 * (56 + 80 + 80) + SPECTRUM_CHANNELS + 96 + 1
         self.head = nn.Sequential(
             BatchNorm(width), *_dense(width, 256), *_dense(256, 192), nn.Linear(192, num_classes)
@@ -56,7 +56,7 @@ class FieldNetwork(Classifier):
         with torch.no_grad(), torch.autocast(frames.device.type, enabled=False):
             return tuple(self.front_end(frames))
 
-    def judge(self, traces: Tensor, present: Tensor, spectra: Tensor, histograms: Tensor) -> Tensor:
+    def judge(self, traces: Tensor, present: Tensor, spectra: Tensor, constellation: Tensor) -> Tensor:
         symbol_steps = self.symbol_scale(traces)
         lines = self.lines(spectra)
         summary = [
@@ -65,7 +65,7 @@ class FieldNetwork(Classifier):
             lines.mean(dim=1),
             lines.amax(dim=1),
             spectra.amax(dim=1),
-            self.constellation(histograms),
+            self.constellation(constellation),
             (present.mean(dim=1, keepdim=True) + 0.01).log(),
         ]
         logits: Tensor = self.head(torch.cat(summary, dim=1))

@@ -59,14 +59,16 @@ class Synchroniser(nn.Module):
         count = present.sum(2, keepdim=True).clamp(min=1)
         return symbols.scaled(torch.rsqrt(nonzero(symbols.power().sum(2, keepdim=True) / count))), present
 
-    def derotate(self, symbols: Phasors, fourth_power: Phasors, fourth_spectrum: Tensor) -> Phasors:
-        """Stop the constellation turning, and stand a square one on its side."""
+    def derotate(
+        self, symbols: Phasors, fourth_power: Phasors, fourth_spectrum: Tensor
+    ) -> tuple[Phasors, Tensor]:
+        """Symbols that stand still and square, and the turns per symbol that their fourth power had."""
         count = self.length // 2
         coarse = fourth_spectrum.argmax(1, keepdim=True) / count
         rate, phase_turns = self._refine(fourth_power, coarse)
         # Each quarter of that line's frequency leaves a constellation that is the same under a quarter turn.
         turns = (rate * self.time[:count] + phase_turns - 0.5) / 4
-        return symbols.times_conjugate(turning(turns[:, None]))
+        return symbols.times_conjugate(turning(turns[:, None])), rate
 
     def _refine(self, signal: Phasors, coarse: Tensor) -> tuple[Tensor, Tensor]:
         """The frequency, to a sixteenth of a bin, and starting phase of a line within a bin of `coarse`."""
