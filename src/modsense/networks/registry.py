@@ -13,6 +13,8 @@ from modsense.networks.baselines import autoencoder, convolutional, generic, rec
 from modsense.networks.field.network import FieldNetwork
 from modsense.networks.mamca import Mamca
 from modsense.networks.mobileamct import MobileAmcT
+from modsense.networks.qam import qam_network
+from modsense.networks.short import ShortNetwork
 
 PUBLISHED_CLASSES = 11
 
@@ -65,6 +67,8 @@ NETWORKS: dict[str, Architecture] = {
     "mobilenetv2": Architecture(_any_length(vision.mobilenet_v2), 2_194_475, 24_250_880),
     "mobilenetv3-small": Architecture(_any_length(vision.mobilenet_v3_small), 1_636_483, 19_411_840),
     "mobilevit-xs": Architecture(_any_length(vision.mobilevit_xs), 1_639_952, 27_083_296),
+    "modsense-short": Architecture(ShortNetwork),
+    "modsense-qam": Architecture(qam_network, length=4096),
     "modsense-field": Architecture(FieldNetwork, length=4096),
 }
 

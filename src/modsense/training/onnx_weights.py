@@ -37,7 +37,7 @@ def keep_weights(graph: onnx.ModelProto, network: nn.Module) -> None:
 
 def recover_weights(graph: onnx.ModelProto, network: nn.Module, model: Model) -> dict[str, Tensor]:
     """The state of `network`, whose norms are folded, in which it gives the answers of `model`."""
-    refusal = ModelError("its weights cannot be read back; start from its run, or from a file without --int8")
+    refusal = ModelError("its weights cannot be read back: it is in int8, or from another version of modsense")
     found = _find_weights(graph, _learned(network))
     try:
         for entry in graph.metadata_props:
@@ -71,10 +71,11 @@ def _find_weights(graph: onnx.ModelProto, wanted: dict[str, Tensor]) -> dict[str
         node = readers.get(bias)
         if node is not None and node.op_type == "Add":
             node = next((makers[name] for name in node.input if name in makers), None)
-        if node is None or node.op_type not in ("Conv", "MatMul") or node.input[1] not in stored:
+        if node is None or node.op_type not in ("Conv", "Gemm", "MatMul") or node.input[1] not in stored:
             return None
         array = numpy_helper.to_array(stored[node.input[1]])
-        return array.T if node.op_type == "MatMul" else array
+        is_transposed = any(each.name == "transB" and each.i for each in node.attribute)
+        return array if node.op_type == "Conv" or is_transposed else array.T
 
     found = {}
     for key, blank in wanted.items():

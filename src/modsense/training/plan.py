@@ -8,6 +8,8 @@ from modsense.datasets import field
 from modsense.errors import DatasetError, UsageError
 from modsense.models.card import Card, Provenance
 from modsense.modulations import family_of
+from modsense.networks import qam, short
+from modsense.networks.field.network import LENGTH_STEP_SAMPLES
 from modsense.networks.registry import find_architecture
 from modsense.training.batches import Place, StoredBatches
 from modsense.training.hardware import device_name
@@ -98,7 +100,7 @@ def _card(settings: Settings, data: SplitData | None, parent: Card | None, place
         raise UsageError(
             f"{source.location} has frames of {frame_samples} samples, not {source.frame_samples}"
         )
-    network = settings.network or (parent.training.network if parent else _usual_network(frame_samples))
+    network = settings.network or (parent.training.network if parent else _usual_network(data))
     if parent and parent.training.network != network:
         raise UsageError(f"{settings.init} holds {parent.training.network}, not {network}")
     training = Provenance(
@@ -124,5 +126,16 @@ def _card(settings: Settings, data: SplitData | None, parent: Card | None, place
     )
 
 
-def _usual_network(frame_samples: int) -> str:
-    return "modsense-field" if frame_samples > 512 else "modsense-short"
+def _usual_network(opened: SplitData | None) -> str:
+    """One of ours if it was made for such frames, and else a small one that takes any."""
+    if opened is None:
+        return "modsense-field"
+    length = opened.data.frame_samples
+    if opened.data.name == "qam" and length >= qam.TAPS:
+        return "modsense-qam"
+    if length > short.LONGEST_SAMPLES and length % LENGTH_STEP_SAMPLES == 0:
+        return "modsense-field"
+    is_radioml_like = 1 < opened.data.band_share * short.SYMBOL_SAMPLES < 1.5
+    if is_radioml_like and length <= short.LONGEST_SAMPLES and length % short.SYMBOL_SAMPLES == 0:
+        return "modsense-short"
+    return "mobileamct-s"
