@@ -1,10 +1,20 @@
 """Layers that relate every step to every other, on (batch, time, channel) tensors."""
 
+import copy
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from modsense.networks.layers import BatchNorm, Conv, Depthwise, Pointwise, Residual, is_large_on_cpu
+from modsense.networks.layers import (
+    BatchNorm,
+    Conv,
+    Depthwise,
+    Pointwise,
+    Residual,
+    fold_norms,
+    is_large_on_cpu,
+)
 
 
 def _unit_length(vectors: Tensor, dim: int) -> Tensor:
@@ -35,6 +45,15 @@ class AdditiveAttention(nn.Module):
         attended: Tensor = self.output(self.context(pooled * key) + query)
         return attended
 
+    def after(self, norm: BatchNorm) -> "AdditiveAttention":
+        """A copy that, outside training, does the work of `norm` on its input as well."""
+        other = copy.deepcopy(self)
+        scale, shift = norm.fold(self.query.bias.new_ones(norm.num_features, 1, 1), None)
+        for layer in (other.query, other.key):
+            layer.bias = nn.Parameter(layer.bias + layer.weight @ shift)
+            layer.weight = nn.Parameter(layer.weight * scale.flatten())
+        return other
+
 
 class ShuffleConvMLP(nn.Module):
     """Interleaves the two halves of the channels, then convolves the second half of the result."""
@@ -56,6 +75,12 @@ class ShuffleFormerLayer(nn.Sequential):
         super().__init__(
             Residual(BatchNorm(channels), AdditiveAttention(channels)), Residual(ShuffleConvMLP(channels))
         )
+
+    def folded(self) -> nn.Module:
+        norm, attention = self.get_submodule("0.0"), self.get_submodule("0.1")
+        assert isinstance(norm, BatchNorm)
+        assert isinstance(attention, AdditiveAttention)
+        return nn.Sequential(Residual(attention.after(norm)), fold_norms(self[1]))
 
 
 class SelfAttention(nn.Module):

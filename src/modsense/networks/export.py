@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import onnx
+import onnx_ir as ir
 import onnxscript.optimizer
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
@@ -14,7 +15,8 @@ from torch import nn
 from modsense.errors import UsageError
 from modsense.networks.classifier import Classifier
 from modsense.networks.layers import fold_norms
-from modsense.networks.scan.onnx_form import onnx_scan
+from modsense.networks.onnx_rewrites import speed_up
+from modsense.networks.scan.onnx_form import CALLED_FUNCTIONS, onnx_scan
 
 OPSET = 18  # as in onnx_form.py: the exporter cannot mix two
 FOLD_LIMIT_VALUES = 1 << 24
@@ -44,10 +46,14 @@ def to_onnx(network: nn.Module, length: int, *, any_length: bool = False) -> onn
             verbose=False,
         )
         assert program is not None
+        for called in CALLED_FUNCTIONS:
+            function = ir.serde.deserialize_function(called.to_function_proto())
+            program.model.functions[function.identifier()] = function
         # The default limits are too low to settle the reshaping of any but the smallest weights.
         onnxscript.optimizer.optimize(
             program.model, input_size_limit=FOLD_LIMIT_VALUES, output_size_limit=FOLD_LIMIT_VALUES
         )
+        speed_up(program.model)
     # The exporter notes each node's stack trace, with the paths of the machine that ran it.
     ClearMetadataAndDocStringPass()(program.model)
     return program.model_proto
