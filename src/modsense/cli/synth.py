@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from modsense.errors import UsageError
+from modsense.cli.outputs import ForceOption, prepare_output
 
 
 class Recipe(StrEnum):
@@ -27,7 +27,7 @@ def synth(
     impaired: Annotated[
         bool, typer.Option("--impaired", help="qam: random timing, phase, carrier offset and channel.")
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    force: ForceOption = False,
 ) -> None:
     """Generate labelled frames for `train` and `evaluate`.
 
@@ -37,10 +37,7 @@ def synth(
     from modsense.datasets.recipes import generate
     from modsense.datasets.storing import save_dataset
 
-    if out.is_dir():
-        raise UsageError(f"{out} is a folder; name a file")
-    if out.exists() and not force:
-        raise UsageError(f"{out} already exists; name a new file, or give --force")
+    prepare_output(out, force=force)
     data = generate(
         recipe.value,
         seed=seed,
