@@ -134,6 +134,14 @@ def test_offsets_spurs_images_and_harmonics_are_not_signals(Air):
     assert (signal.family, signal.offset_hz) == ("fsk", pytest.approx(0.11, abs=0.003))
 
 
+def test_a_spur_that_a_clipping_burst_pushes_down_is_not_a_signal(Air):
+    air = Air(200_000)
+    air.add(air.fsk(70_000, 100, 1), start=100_000, offset=0.11, power_db=40)
+    air.add(np.ones(200_000), offset=-0.42, power_db=-9)
+    iq = np.clip(air.iq.real, -20, 20) + 1j * np.clip(air.iq.imag, -20, 20)
+    assert [signal.family for signal in modsense.classify(iq)] == ["fsk"]
+
+
 def test_a_filter_s_pedestal_is_not_a_signal(Air):
     assert modsense.classify(resample_poly(Air(30_000).iq, 5, 1) + 0.01 * Air(150_000, seed=1).iq) == []
 

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.fft
 
 from modsense.detection.bands import LINE_BINS
+from modsense.detection.dc import LOUD_RISE
 from modsense.detection.growth import Patch
 from modsense.detection.waterfall import Waterfall
 from modsense.dsp.spectra import power_of, tone
@@ -49,6 +50,9 @@ def _is_spur(waterfall: Waterfall, patch: Patch) -> bool:
     parts = min(PARTS, series.size)
     lines = power_of(scipy.fft.fft(series[: series.size // parts * parts].reshape(parts, -1), norm="forward"))
     tone_powers = np.sort(lines, axis=1)[:, -3:].sum(axis=1)
+    # A burst that overloads the receiver pushes its spurs down.
+    loudness = waterfall.totals[: series.size // parts * parts].reshape(parts, -1).mean(axis=1)
+    tone_powers = tone_powers[loudness <= LOUD_RISE * loudness.min()]
     return bool(
         np.median(tone_powers) > 0.7 * patch.excess[peak] and tone_powers.min() > 0.45 * patch.excess[peak]
     )

@@ -6,15 +6,21 @@ from modsense.dsp.spectra import Iq, power_of
 
 PARTS = 64
 PROBED_SAMPLES = 16_384
+LOUD_RISE = 10
 
 
 def dc_offset(iq: Iq) -> complex:
     """The constant offset; 0 if what is at the centre turns, switches or is modulated, as a carrier is."""
-    means = iq[: iq.size // PARTS * PARTS].reshape(PARTS, -1).mean(axis=1)
+    parts = iq[: iq.size // PARTS * PARTS].reshape(PARTS, -1)
+    means, probes = parts.mean(axis=1), parts[:, :: 1 + iq.size // PROBED_SAMPLES]
+    # A strong burst hides the offset, and shrinks it if it overloads the receiver.
+    spreads = power_of(probes - means[:, None]).mean(axis=1)
+    is_calm = spreads <= np.maximum(LOUD_RISE * np.sort(spreads)[PARTS // 6], 2 * power_of(means))
+    means, probes = means[is_calm], probes[is_calm]
     offset = complex(np.median(means.real), np.median(means.imag))
     if abs(offset) <= 4 * np.median(np.abs(means - offset)):
         return 0
-    if _is_modulated(means, offset) or _is_modulated(iq[:: 1 + iq.size // PROBED_SAMPLES], offset):
+    if _is_modulated(means, offset) or _is_modulated(probes, offset):
         return 0
     return offset
 

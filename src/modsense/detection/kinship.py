@@ -62,6 +62,9 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
             could_be_distortion and _is_clipped(waterfall, samples)
         ):
             return Kinship.GHOST
+    is_faint = weak.excess.sum() < 0.02 * strong.excess.sum()
+    if is_burst and is_within and not is_throughout and is_faint and _is_clipped(waterfall, samples):
+        return Kinship.GHOST
     if not (is_adjacent or is_throughout or share < 0.02):
         return Kinship.STRANGER
 

@@ -10,7 +10,6 @@ FEWEST_SAMPLES = 64
 # In symbol rates. Slower lines come from the framing of the data.
 WIDEST_FSK = {"MSK": 3, "GMSK": 3, "GFSK": 10, "4FSK": 16, "8FSK": 40}
 LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in ten thousand signals
-PLAIN_PROMINENCE = 100
 
 
 def symbol_rate(baseband: Iq, band_share: float, family: str | None, modulation: str | None) -> float | None:
@@ -69,7 +68,6 @@ def _fsk_rate(baseband: Iq, band_share: float, slowest: float) -> float | None:
         lowest, highest = max(slowest, 0.04 / lag, 16 / steps.size), min(1.45 * band_share, 0.5 / lag**0.8)
         if lowest >= highest:
             break
-        earlier_prominence = best_prominence
         stride = max(1, lag // 4)  # smoothing leaves nothing that the skipped samples would add
         smooth, reach = uniform_filter1d(steps, lag)[::stride], lag // stride
         frequency = np.angle(smooth) * np.minimum(1, np.abs(smooth) / np.abs(smooth).mean())
@@ -79,9 +77,9 @@ def _fsk_rate(baseband: Iq, band_share: float, slowest: float) -> float | None:
             frequencies = frequencies / stride
             rate = _strongest(frequencies, prominence, lowest, highest)
             if rate is not None and (height := _height(frequencies, prominence, rate)) > best_prominence:
-                best, best_prominence = _fundamental(frequencies, prominence, rate), height
-        if best_prominence == earlier_prominence > PLAIN_PROMINENCE:
-            break  # smoothing has stopped helping
+                is_harmonic = best and abs(rate / best - round(rate / best)) < 0.01 and rate > 1.5 * best
+                if not (is_harmonic and height < 2 * best_prominence):
+                    best, best_prominence = _fundamental(frequencies, prominence, rate), height
     return best
 
 

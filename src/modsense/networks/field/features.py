@@ -46,8 +46,7 @@ class FrontEnd(nn.Module):
         present = (signal.power() > 0).float()
         filled = present.sum(1, keepdim=True).clamp(min=1)
         signal = signal.scaled(torch.rsqrt(nonzero(signal.power().sum(1, keepdim=True) / filled)))
-        # A simulated signal may have no noise at all, and then its spectra would show only rounding errors.
-        signal = Phasors(signal.real + self.dither[0] * present, signal.imag + self.dither[1] * present)
+        signal = self._dithered(signal, present)
         power = signal.power()
         amplitude = power.sqrt()
 
@@ -94,6 +93,14 @@ class FrontEnd(nn.Module):
         stillness = turning(fourth_rate).real
         constellation = torch.cat([_histograms(upright, weights), _moments(upright, weights), stillness], 1)
         return Features(traces, present, channels.transpose(1, 2).contiguous(), constellation)
+
+    def _dithered(self, signal: Phasors, present: Tensor) -> Phasors:
+        """A simulated signal may have no noise at all, and its spectra would show only rounding errors."""
+        # The noise takes its phase from the signal, so that turning a frame still changes nothing.
+        pointer = Phasors(*((part * self.dither[0]).sum(1, keepdim=True) for part in signal))
+        turned = Phasors(self.dither[0], self.dither[1]).times(pointer)
+        noise = turned.scaled(present * torch.rsqrt(nonzero(pointer.power())))
+        return Phasors(signal.real + noise.real, signal.imag + noise.imag)
 
 
 def _symbol_powers(symbols: Phasors) -> list[Phasors]:
