@@ -96,7 +96,9 @@ def test_the_help_of_a_command_has_an_example_that_parses(name):
 
 @pytest.mark.usefixtures("_beside_the_demo")
 def test_a_model_runs_with_numpy_and_onnx_runtime_alone(Air):
-    (_, _, copy), (_, _, program), *_ = blocks_of(ROOT / "docs/deployment.md")
+    (_, _, copy), (_, _, program), *_ = (
+        block for block in blocks_of(ROOT / "docs/deployment.md") if block[1]
+    )
     run_shell(copy)
     air = Air(60_000)
     np.save("fsk.npy", air.add(air.fsk(60_000, 40, 2.0), offset=0.2, power_db=15).iq)
