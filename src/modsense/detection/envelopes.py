@@ -3,7 +3,6 @@
 import math
 from weakref import WeakKeyDictionary
 
-import numpy as np
 import scipy.fft
 
 from modsense.detection.isolation import Band, Excerpt
