@@ -1,5 +1,6 @@
 """A data set from the user's own labelled recordings."""
 
+import hashlib
 import logging
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,9 +13,9 @@ from modsense.datasets.harvest import Piece, harvest
 from modsense.datasets.marks import Mark, marked_recordings
 from modsense.errors import DatasetError
 from modsense.models.framing import split_iq
+from modsense.recordings import Recording
 
 FEWEST_RECORDINGS = 3  # one for each side of a split
-FINGERPRINT_SAMPLES = 1 << 16
 _log = logging.getLogger(__name__)
 
 
@@ -36,8 +37,7 @@ def read_captures(
     numbers: dict[object, int] = {}
     for recording, marks in marked_recordings(source, sample_format):
         # The channels of a file, and copies of it under other names, are one recording.
-        middle = recording.read(recording.sample_count // 2, FINGERPRINT_SAMPLES)
-        identities = [(recording.name, recording.member), (recording.sample_count, hash(middle.tobytes()))]
+        identities = [(recording.name, recording.member), _fingerprint(recording)]
         number = next((numbers[each] for each in identities if each in numbers), len(numbers))
         numbers |= dict.fromkeys(identities, number)
         marks.sort(key=lambda mark: mark.start_sample)
@@ -70,6 +70,14 @@ def read_captures(
         band_share=band_share,
         name=source.resolve().name,
     )
+
+
+def _fingerprint(recording: Recording) -> bytes:
+    digest = hashlib.sha256()
+    for segment in recording.segments:
+        for chunk in recording.chunks(segment):
+            digest.update(chunk.tobytes())
+    return digest.digest()
 
 
 def _groups(finds: list[_Find], source: Path) -> np.ndarray:
