@@ -89,3 +89,16 @@ def test_an_unsure_answer_falls_back_to_the_family_and_then_to_nothing(model, li
     assert (decision.family, decision.modulation) == (family, modulation)
     assert (decision.family_confidence is None, decision.confidence is None) == (not family, not modulation)
     assert [each.modulation for each in decision.candidates][:2] == list(likely)[:2]
+
+
+@pytest.mark.parametrize("band_share", [0.4, 0.17])
+def test_a_model_with_no_noise_class_reports_the_burst_and_not_the_floor(Air, model, tmp_path, band_share):
+    graph = onnx.load_from_string(SHIPPED.read_bytes())
+    card = model.card.model_copy(update={"labels": (*MODULATIONS, "doorbell"), "band_share": band_share})
+    onnx.helper.set_model_props(graph, {METADATA_KEY: card.model_dump_json()})
+    onnx.save(graph, tmp_path / "mine.onnx")
+    air = Air(100_000)
+    assert modsense.classify(air.iq, model=tmp_path / "mine.onnx") == []
+    air.add(air.qpsk(30_000, 12), start=20_000, offset=0.2, power_db=-2)
+    (signal,) = modsense.classify(air.iq, model=tmp_path / "mine.onnx")
+    assert signal.start_sample == pytest.approx(20_000, abs=300)

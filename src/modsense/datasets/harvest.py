@@ -10,11 +10,9 @@ from modsense.datasets.marks import Mark
 from modsense.detection.detector import detect
 from modsense.detection.measurement import Detection
 from modsense.detection.windows import WINDOW_SAMPLES, Window, Windows
-from modsense.dsp.resampling import resample
 from modsense.dsp.spectra import Iq, Reals, power_of
-from modsense.models.evidence import gather_evidence
 from modsense.models.framing import cut_frames, frame_starts
-from modsense.models.model import load_model
+from modsense.models.presence import LEAST_STEADY_PRESENCE, shipped_presence
 from modsense.modulations import NOISE
 from modsense.recordings import Recording
 
@@ -22,7 +20,6 @@ MARK_SAMPLES = 1 << 19  # kept of one mark, so that a long recording neither fil
 # Beside the strongest signal in a mark, these are other transmitters or the receiver's own products.
 LEAST_RELATIVE_POWER = 0.1
 MOST_WIDTH_RATIO = 3
-LEAST_FLOOR_PRESENCE = 0.9
 PAUSE_POWER = 0.1
 
 
@@ -84,11 +81,7 @@ def _marked_part(detection: Detection, mark: Mark, band_share: float) -> Iq:
 
 def _is_noise(floor: Detection, band_share: float) -> bool:
     """The detector offers every window's floor, and only a model can tell a wide signal from noise."""
-    model = load_model()
-    baseband = resample(
-        floor.baseband, max(2, round(floor.baseband.size * band_share / model.card.band_share))
-    )
-    return gather_evidence(model, baseband).presence < LEAST_FLOOR_PRESENCE
+    return shipped_presence(floor.baseband, band_share) < LEAST_STEADY_PRESENCE
 
 
 def _piece(detection: Detection, baseband: Iq, frame_samples: int, rng: Generator) -> Piece:

@@ -6,11 +6,10 @@ from modsense.detection.detector import detect
 from modsense.detection.windows import Window
 from modsense.models.evidence import gather_evidence
 from modsense.models.model import Model
+from modsense.models.presence import LEAST_PRESENCE, LEAST_STEADY_PRESENCE, shipped_presence
+from modsense.modulations import NOISE
 from modsense.pipeline.tracks import Track
 
-# Every window offers its steady noise to the model, so that takes more to be believed than a burst does.
-LEAST_PRESENCE = 0.6
-LEAST_STEADY_PRESENCE = 0.9
 LEAST_UNKNOWN_SNR = 2.0  # what rises less than this and looks like nothing is a swell in the noise
 PASSING_FRAMES = 4  # read from a signal that runs through a window, since the next window adds to them
 
@@ -26,15 +25,15 @@ def search_window(window: Window, model: Model) -> Findings:
     found = []
     starting_before = window.next_start_sample - window.start_sample
     for detection in detect(window.iq, model.card.band_share, starting_before=starting_before):
+        least = LEAST_STEADY_PRESENCE if detection.is_steady else LEAST_PRESENCE
+        if NOISE not in model.labels and shipped_presence(detection.baseband, model.card.band_share) < least:
+            continue
         goes_on = detection.is_steady and starting_before < window.iq.size
         evidence = gather_evidence(model, detection.baseband, PASSING_FRAMES if goes_on else None)
         piece = Track.of(detection, evidence, window.start_sample, model.card)
-        if _is_believed(piece, is_steady=detection.is_steady):
+        if evidence.presence >= least and (
+            piece.decision.family or piece.decision.modulation or piece.snr > LEAST_UNKNOWN_SNR
+        ):
             found.append(piece)
     found.sort(key=lambda each: -each.energy)
     return Findings(window.start_sample, window.next_start_sample, found)
-
-
-def _is_believed(piece: Track, *, is_steady: bool) -> bool:
-    is_present = piece.evidence.presence >= (LEAST_STEADY_PRESENCE if is_steady else LEAST_PRESENCE)
-    return is_present and (piece.decision.family is not None or piece.snr > LEAST_UNKNOWN_SNR)
