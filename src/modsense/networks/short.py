@@ -20,7 +20,7 @@ SYMBOL_SAMPLES = 8
 LONGEST_SAMPLES = 1024  # the filter and the transform are square matrices
 FILTER_REACH = 12
 BAND_EDGES = (0, 1, 2, 3, 5, 8, 12, 16, 20, 24, 32, 48, 128)  # in 256ths of the sample rate
-SUMMARY_WIDTH = 10 + len(BAND_EDGES) - 1
+MOMENTS = 10  # in the summary, beside the bands
 TRACE_MEANS = (1.2, 0.5, 1.0, 1.0, 0.2)  # roughly
 TRACE_WIDTH, SCORE_WIDTH, TIMING_WIDTH, HEAD_WIDTH = 32, 24, 48, 96
 
@@ -42,7 +42,8 @@ class _FrontEnd(nn.Module):
         cosines = (math.pi * (time[:, None] + 0.5) * time / length).cos() * math.sqrt(2 / length)
         self.register_buffer("cosines", cosines, persistent=False)
         band_of = torch.bucketize(time * BAND_EDGES[-1] // length, torch.tensor(BAND_EDGES[1:]), right=True)
-        bands = F.normalize(F.one_hot(band_of, len(BAND_EDGES) - 1).float(), p=1, dim=0)
+        # Short frames leave some bands empty, and a batch norm would blow up a constant's rounding.
+        bands = F.normalize(F.one_hot(band_of.unique(return_inverse=True)[1]).float(), p=1, dim=0)
         self.register_buffer("bands", bands, persistent=False)
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
@@ -93,12 +94,13 @@ class ShortNetwork(Classifier):
             )
         super().__init__(length=length)
         self.front_end = _FrontEnd(length)
-        self.summary_norm = BatchNorm(SUMMARY_WIDTH)
-        self.context = nn.Linear(SUMMARY_WIDTH, TRACE_WIDTH)
+        summary_width = MOMENTS + self.front_end.bands.shape[1]
+        self.summary_norm = BatchNorm(summary_width)
+        self.context = nn.Linear(summary_width, TRACE_WIDTH)
         self.trace = Pointwise(len(TRACE_MEANS), TRACE_WIDTH, bias=False)
         self.score = nn.Sequential(nn.ReLU(), Pointwise(TRACE_WIDTH, SCORE_WIDTH), nn.ReLU())
         self.timing = nn.Sequential(BatchNorm(SCORE_WIDTH), Conv(SCORE_WIDTH, TIMING_WIDTH), nn.ReLU())
-        width = SUMMARY_WIDTH + 2 * TIMING_WIDTH
+        width = summary_width + 2 * TIMING_WIDTH
         self.head = nn.Sequential(
             *(BatchNorm(width), Conv(width, HEAD_WIDTH), nn.ReLU(), Conv(HEAD_WIDTH, HEAD_WIDTH), nn.ReLU()),
             *(nn.Flatten(), nn.Linear(HEAD_WIDTH, num_classes)),

@@ -1,6 +1,7 @@
 """The device, the precision and the other processes, through Lightning Fabric."""
 
 import os
+import warnings
 from typing import Any
 
 import torch
@@ -26,6 +27,8 @@ def start_fabric(precision: Precision | None) -> Fabric:
         is_native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         precision = "bf16" if is_native else "32"
     arithmetic = _MixedFromFullInputs("bf16-mixed", device) if precision == "bf16" else FullPrecision()
+    # In bfloat16 MAMCA's RMS norm takes a plain kernel, and the user can do nothing about that.
+    warnings.filterwarnings("ignore", "Mismatch dtype between input and weight")
     if not TorchElasticEnvironment.detect():
         return Fabric(accelerator=device, devices=1, plugins=[arithmetic, LightningEnvironment()])
     local_count = int(os.environ["LOCAL_WORLD_SIZE"])

@@ -37,7 +37,9 @@ def keep_weights(graph: onnx.ModelProto, network: nn.Module) -> None:
 
 def recover_weights(graph: onnx.ModelProto, network: nn.Module, model: Model) -> dict[str, Tensor]:
     """The state of `network`, whose norms are folded, in which it gives the answers of `model`."""
-    refusal = ModelError("its weights cannot be read back: it is in int8, or from another version of modsense")
+    refusal = ModelError(
+        "its weights cannot be read back: it is in int8, or from another version of modsense"
+    )
     found = _find_weights(graph, _learned(network))
     try:
         for entry in graph.metadata_props:

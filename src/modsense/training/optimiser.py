@@ -42,8 +42,10 @@ class Optimiser:
             nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
         for weight, view in self._views.items():
             view.grad = None if weight.grad is None else weight.grad.flatten(1)
+        rate = self._preset.learning_rate * self._preset.schedule(progress)
         for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = self._preset.learning_rate * self._preset.schedule(progress)
+            factor = self._preset.adamw_factor if isinstance(optimiser, torch.optim.AdamW) else 1
+            optimiser.param_groups[0]["lr"] = factor * rate
             optimiser.step()
         self._network.zero_grad()
 

@@ -19,7 +19,6 @@ from modsense.training.settings import Settings
 from modsense.training.sources import Source, SplitData
 
 ENDLESS_MINUTES = 15
-FEWEST_STEPS = 400  # that a small data set gets when no budget is given
 FEWEST_BATCHES, SMALLEST_BATCH_FRAMES, MOST_BATCH_SAMPLES = 8, 16, 1 << 17
 
 
@@ -61,7 +60,7 @@ def make_plan(settings: Settings, data: SplitData | None, parent: Card | None, p
     if settings.epochs:
         steps = max(1, round(settings.epochs * batches.epoch_steps))
     elif data and not settings.minutes:
-        steps = max(FEWEST_STEPS, preset.epochs * batches.epoch_steps)
+        steps = max(preset.fewest_steps, preset.epochs * batches.epoch_steps)
     card = _card(settings, data, parent, place)
     return Plan(card, preset, data, batches, steps, 60 * (settings.minutes or ENDLESS_MINUTES))
 

@@ -39,17 +39,30 @@ class Preset:
     batch_frames: int
     epochs: int
     augmentation: Augmentation
+    fewest_steps: int = 400  # that a small data set gets when no budget is given
     gpu_batch_frames: int | None = None
     adapts_batch: bool = False  # to long frames and to small data sets
     family_weight: float = 0.0  # of the family's cross-entropy in the loss
     freezes_norms: bool = False
+    adamw_factor: float = 1.0  # beside Muon, times the rate: for biases, norms and a narrow output layer
 
 
 PRESETS = {
     "default": Preset("muon", 6e-3, 0.03, trapezium, 256, 20, "phase", adapts_batch=True),
     # A few recordings give poor statistics for the batch norms, and large steps undo what was learned.
+    # Only the new output layer has far to go.
     "fine-tune": Preset(
-        "muon", 1e-3, 0.0, trapezium, 256, 10, "carrier", adapts_batch=True, freezes_norms=True
+        "muon",
+        1e-3,
+        0.0,
+        trapezium,
+        256,
+        10,
+        "carrier",
+        fewest_steps=150,
+        adapts_batch=True,
+        freezes_norms=True,
+        adamw_factor=10,
     ),
     "field": Preset("muon", 2e-3, 0.03, trapezium, 64, 20, "none", gpu_batch_frames=384, family_weight=0.5),
     "mobileamct": Preset("adam", 4e-3, 0.0, staircase, 400, 100, "none"),
