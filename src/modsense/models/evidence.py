@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, logit, softmax
 
 from modsense.dsp.spectra import Iq, Reals, power_of
 from modsense.models.card import Calibration
@@ -16,6 +16,7 @@ PLAIN_LEAD = 4.0  # the first frames suffice if each makes the same label this m
 SETTLED_ERRORS = 4  # the lead, in standard errors, that more frames will not overturn
 MOST_COUNTED_FRAMES = 16  # frames share one channel and one transmitter, so more add no certainty
 LEAST_SCORE = -12.0  # bounds what one spoilt frame can do
+NOISE_BOUNDS = (0.002, 0.998)  # and so do these
 
 
 @dataclass(frozen=True)
@@ -25,18 +26,22 @@ class Evidence:
     scores: Reals  # (label,) log probabilities, given that there is a signal, times their frame's weight
     signal_weight: float
     noise_weight: float
+    signal_log_odds: float  # against noise, times their frame's weight
 
     def __add__(self, other: "Evidence") -> "Evidence":
         return Evidence(
             self.scores + other.scores,
             self.signal_weight + other.signal_weight,
             self.noise_weight + other.noise_weight,
+            self.signal_log_odds + other.signal_log_odds,
         )
 
     @property
     def presence(self) -> float:
         """The probability that this is a signal and not noise."""
-        return self.signal_weight / (self.signal_weight + self.noise_weight)
+        weight = self.signal_weight + self.noise_weight
+        # The first suits a signal with pauses, and the second one that only some frames can tell from noise.
+        return max(self.signal_weight / weight, float(expit(self.signal_log_odds / weight)))
 
     def probabilities(self, calibration: Calibration) -> Reals:
         """Of each label, given that this is a signal."""
@@ -68,7 +73,9 @@ def gather_evidence(model: Model, baseband: Iq, most_frames: int | None = None) 
     noise = np.minimum(np.exp(scores[:, is_noise]).sum(axis=1), 1 - 1e-6)
     given_signal = np.maximum(log_softmax(np.where(is_noise, -np.inf, scores), axis=1), LEAST_SCORE)
     total = (weights * (1 - noise)) @ given_signal
-    return Evidence(np.where(is_noise, -np.inf, total), float(weights @ (1 - noise)), float(weights @ noise))
+    log_odds = -logit(noise.clip(*NOISE_BOUNDS))
+    sums = (float(weights @ each) for each in (1 - noise, noise, log_odds))
+    return Evidence(np.where(is_noise, -np.inf, total), *sums)
 
 
 def _is_settled(scores: Reals) -> bool:
