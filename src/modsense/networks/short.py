@@ -43,7 +43,7 @@ class _FrontEnd(nn.Module):
         self.register_buffer("cosines", cosines, persistent=False)
         band_of = torch.bucketize(time * BAND_EDGES[-1] // length, torch.tensor(BAND_EDGES[1:]), right=True)
         # Short frames leave some bands empty, and a batch norm would blow up a constant's rounding.
-        bands = F.normalize(F.one_hot(band_of.unique(return_inverse=True)[1]).float(), p=1, dim=0)
+        bands = F.normalize(F.one_hot(torch.unique(band_of, return_inverse=True)[1]).float(), p=1, dim=0)
         self.register_buffer("bands", bands, persistent=False)
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
