@@ -125,4 +125,4 @@ def _resting_density(waterfall: Waterfall, on: NDArray[np.intp], near: slice) ->
     is_off[on] = False
     if on.size > 0.85 * waterfall.frames or not is_off.any():
         return None
-    return median(waterfall.power[is_off, near].sum(axis=1)) / (near.stop - near.start)
+    return median(waterfall.power[is_off, near].sum(axis=1)) / int(near.stop - near.start)

@@ -17,6 +17,7 @@ from modsense.training.batches import Batch, Place, Prepare
 
 REUSE = 2  # times that a frame is drawn, on average; at 4 the network learns frames by heart
 POOL_PARCELS = 1000
+MOST_POOL_FRAMES = 32_000  # under 3 GB, so that a small GPU holds them too
 EPOCH_FRAMES = 20_000  # endless frames have no epoch of their own
 TRAINING_STREAM, DRAWING_STREAM = 0, 5
 
@@ -62,8 +63,9 @@ class ReplayedBatches:
         # A GPU learns faster than all the cores can make frames; on a CPU the two take about as long.
         workers = cores - 1 if is_gpu else cores // 2
         parcel_frames = own_frames // REUSE
-        pool_frames = POOL_PARCELS * parcel_frames
-        first_parcel = max(0, first_step + 1 - POOL_PARCELS)
+        pool_parcels = max(1, min(POOL_PARCELS, MOST_POOL_FRAMES // parcel_frames))
+        pool_frames = pool_parcels * parcel_frames
+        first_parcel = max(0, first_step + 1 - pool_parcels)
         loader = DataLoader(
             FreshFrames(self.seed, parcel_frames, self.place.rank),
             batch_size=None,
