@@ -98,8 +98,9 @@ def test_white_noise_gives_no_signal(Air, count):
     assert modsense.classify(Air(count).iq) == []
 
 
-def test_silence_gives_no_signal():
-    assert modsense.classify(np.zeros(50_000, np.complex64)) == []
+@pytest.mark.parametrize("level", [0, 1, -0.0039 + 0.3j])
+def test_silence_gives_no_signal(level):
+    assert modsense.classify(np.full(50_000, level, np.complex64)) == []
 
 
 @pytest.mark.parametrize("name", SIGNALS)

@@ -32,7 +32,8 @@ def detect(iq: Iq, band_share: float, *, starting_before: int | None = None) -> 
         # This is nearly always noise, so only its beginning is isolated.
         probe = replace(filled, rows=slice(0, min(waterfall.frames, PROBE_SAMPLES // waterfall.bins)))
         detection = measure(waterfall, probe, (-np.inf, np.inf), band_share)
-        yield replace(detection, start_sample=0, sample_count=iq.size, is_steady=True)
+        if detection.baseband.any():  # silence is not even noise, and no model has seen it
+            yield replace(detection, start_sample=0, sample_count=iq.size, is_steady=True)
 
 
 def _room(waterfall: Waterfall, patch: Patch, patches: list[Patch]) -> Band:
