@@ -8,7 +8,7 @@ from modsense.workflows.batch import Outcome, Settings, classify_batch
 from modsense.workflows.sharing import SharedSearch
 from modsense.workflows.workers import cluster_workers, local_workers
 
-MOST_DEFAULT_JOBS = 3  # each is a process, and these stay under 500 MB together
+MOST_DEFAULT_JOBS = 3  # each is a process of 120 to 280 MB
 WORTH_SHARING_BYTES = 32 << 20
 
 

@@ -15,7 +15,7 @@ from modsense.workflows.worker_model import worker_model
 from modsense.workflows.workers import Workers
 
 FEWEST_STRETCHES = 6  # fewer are done before a worker has started
-MOST_WAITING = 16  # results held back behind a slow one
+MOST_WAITING = 4  # results held back behind a slow one; those of a crowded band take 20 MB each
 
 
 @dataclass(frozen=True)
