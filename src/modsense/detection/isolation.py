@@ -36,10 +36,7 @@ class Excerpt:
         first = max(-(count // 2), math.floor((low - transition) * size))
         steps = np.arange(first, min((count + 1) // 2, math.ceil((high + transition) * size)))
         gain = soft_passband(steps.astype(np.float32) / size, low, high, transition)
-        moved = np.zeros(count, np.complex64)
-        moved[steps] = self.spectrum.take(centre_bin + steps, mode="wrap") * gain
-        baseband: Iq = scipy.fft.ifft(moved, norm="forward", overwrite_x=True)
-        return baseband
+        return self._baseband(centre_bin, steps, gain, count)
 
     def isolate(self, view: Band, band_share: float, limits: Band = (-np.inf, np.inf)) -> tuple[Iq, float]:
         """Samples in which `view` is centred and fills `band_share`, and how many there are to one of ours.
@@ -55,7 +52,12 @@ class Excerpt:
         margin = FLAT_MARGIN * width
         gain = soft_passband(frequencies, view[0] - margin, view[1] + margin, TRANSITION * width)
         gain *= soft_passband(frequencies, *limits, width / 20)
-        moved = np.zeros(count, np.complex64)
-        moved[steps] = self.spectrum.take(centre + steps, mode="wrap") * gain
-        baseband: Iq = scipy.fft.ifft(moved, norm="forward", overwrite_x=True)
+        baseband = self._baseband(centre, steps, gain, count)
         return baseband[: max(1, round(self.sample_count * count / size))], count / size
+
+    def _baseband(self, centre_bin: int, steps: np.ndarray, gain: np.ndarray, count: int) -> Iq:
+        """`count` samples of the bins that are `steps` from `centre_bin`, each times its gain."""
+        moved = np.zeros(count, np.complex64)
+        moved[steps] = self.spectrum.take(centre_bin + steps, mode="wrap") * gain
+        baseband: Iq = scipy.fft.ifft(moved, norm="forward", overwrite_x=True)
+        return baseband

@@ -56,14 +56,11 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
         can_clip = strong.excess.sum() > CLIPPING_SHARE * waterfall.totals[strong.rows].mean()
         if is_copy(lambda: waterfall.excerpt(samples), band, weak_band, can_clip=bool(can_clip)):
             return Kinship.GHOST
-    if is_burst and is_throughout:
-        could_be_distortion = share < (0.2 if keys_together else 0.02) and is_within and not is_adjacent
-        if _is_stray_copy(strong, weak, keys_together) or (
-            could_be_distortion and _is_clipped(waterfall, samples)
-        ):
-            return Kinship.GHOST
-    is_faint = weak.excess.sum() < 0.02 * strong.excess.sum()
-    if is_burst and is_within and not is_throughout and is_faint and _is_clipped(waterfall, samples):
+    if is_burst and is_throughout and _is_stray_copy(strong, weak, keys_together):
+        return Kinship.GHOST
+    is_minor = share < (0.2 if keys_together else 0.02) and not is_adjacent
+    could_be_distortion = is_minor if is_throughout else _is_faint(strong, weak)
+    if is_burst and is_within and could_be_distortion and _is_clipped(waterfall, samples):
         return Kinship.GHOST
     if not (is_adjacent or is_throughout or share < 0.02):
         return Kinship.STRANGER
@@ -98,12 +95,15 @@ def _is_tone(patch: Patch) -> bool:
     return patch.width(0.9) <= TONE_BINS
 
 
+def _is_faint(strong: Patch, weak: Patch) -> bool:
+    return bool(weak.excess.sum() < 0.02 * strong.excess.sum())
+
+
 def _is_oscillator_leak(strong: Patch, weak: Patch) -> bool:
     """A transmitter's oscillator is heard faintly just before and after its amplifier is on."""
     gap_frames = min(abs(weak.rows.start - strong.rows.stop), abs(strong.rows.start - weak.rows.stop))
-    is_faint = weak.excess.sum() < 0.02 * strong.excess.sum()
     is_inside = weak.width(0.7) <= TONE_BINS + 1 and _overlap(weak.core(0.5), strong.core(0.99))
-    return bool(gap_frames <= NEAR_FRAMES and is_faint and is_inside)
+    return bool(gap_frames <= NEAR_FRAMES and _is_faint(strong, weak) and is_inside)
 
 
 def _is_stray_copy(strong: Patch, weak: Patch, keys_together: bool) -> bool:
