@@ -23,3 +23,9 @@ def cut_frames(baseband: Iq, starts: NDArray[np.intp], frame_samples: int) -> Iq
 def split_iq(frames: NDArray[np.complexfloating]) -> NDArray[np.floating]:
     """(frame, time) complex samples as (frame, 2, time) real ones."""
     return np.stack([frames.real, frames.imag], axis=1)
+
+
+def unit_peak(frames: np.ndarray) -> NDArray[np.float32]:
+    """Networks scale to unit power, but single precision cannot square every level that files hold."""
+    peaks = np.abs(frames).max(axis=(1, 2), keepdims=True)
+    return np.asarray(frames / np.where(peaks > 0, peaks, 1), np.float32)

@@ -15,7 +15,7 @@ from scipy.special import log_softmax, softmax
 from modsense.cores import usable_cores
 from modsense.errors import ModelError, UsageError
 from modsense.models.card import METADATA_KEY, Card
-from modsense.models.framing import split_iq
+from modsense.models.framing import split_iq, unit_peak
 
 BATCH_SAMPLES = 1 << 14  # more would push a batch's activations out of the cache
 
@@ -91,9 +91,7 @@ class Model:
         if not np.isfinite(real).all():
             raise UsageError("frames must be finite, but some samples are NaN or infinite")
         padded = np.zeros((len(real), 2, length), np.float32)
-        # Scaling here keeps levels that single precision cannot square away from the network.
-        peaks = np.abs(real).max(axis=(1, 2), keepdims=True)
-        padded[:, :, : real.shape[2]] = real / np.where(peaks > 0, peaks, 1)
+        padded[:, :, : real.shape[2]] = unit_peak(real)
         return padded
 
 

@@ -7,10 +7,10 @@ from itertools import count
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from modsense.datasets.frames import Indices, LabelledFrames
+from modsense.models.framing import unit_peak
 from modsense.training.augmentation import augment
 from modsense.training.presets import Augmentation
 
@@ -56,9 +56,3 @@ class StoredBatches:
             frames = augment(unit_peak(self.data.frames[rows]), self.augmentation, self.data.band_share, rng)
             inputs = prepare(torch.from_numpy(frames[own]).to(self.place.device))
             yield list(inputs), torch.from_numpy(self.data.labels[rows[own]]).to(self.place.device)
-
-
-def unit_peak(frames: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Networks scale to unit power, but single precision cannot square every level that files hold."""
-    peaks = np.abs(frames).max(axis=(1, 2), keepdims=True)
-    return np.asarray(frames / np.where(peaks > 0, peaks, 1), np.float32)

@@ -5,7 +5,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from modsense.training.batches import unit_peak
+from modsense.models.framing import unit_peak
 
 
 def network_scores(network: nn.Module, frames: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 
+from modsense.models.framing import unit_peak
 from modsense.models.model import Model
 from modsense.networks.onnx_int8 import find_layers, observe_ranges, with_int8_layers
-from modsense.training.batches import unit_peak
 from modsense.training.held_frames import HeldFrames
 from modsense.training.scoring import Scores
 
