@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 
 import modsense
 from modsense.datasets.field import field_examples
+from modsense.dsp.constellations import apsk
 from modsense.models.decision import decide
-from modsense.models.evidence import gather_evidence
+from modsense.models.judgement import judge
 from modsense.modulations import FAMILY_OF, MODULATIONS
-from modsense.synthesis.constellations import apsk
 from modsense.synthesis.fsk import gaussian_steps, shift_frequency
 from modsense.synthesis.linear import raised_cosine, shape_pulses
 from modsense.synthesis.modulators import MODULATORS
@@ -27,11 +27,11 @@ SNR_EDGES_DB = (-np.inf, 5, 10, 15, 20, 30, np.inf)
 COUNT = 40_000
 
 
-def judge(model, count):
+def decisions(model, count):
     """The truth and the decision for each of `count` detected signals."""
     examples = field_examples(np.random.default_rng([TEST_STREAM, 0]))
     for example in islice((each for each in examples if each.source and not each.is_mixture), count):
-        evidence = gather_evidence(model, example.detection.baseband)
+        evidence = judge(model, example.detection)
         yield example.source, decide(evidence.probabilities(model.card.calibration), model.card)
 
 
@@ -129,7 +129,7 @@ if __name__ == "__main__":
     parser.add_argument("--confusion", help="draw the signals of 10 dB or more")
     options = parser.parse_args()
     model = modsense.load_model(options.model)
-    cases = list(judge(model, options.signals))
+    cases = list(decisions(model, options.signals))
     print("| SNR | signals | family right | unsure | wrong | modulation right | unsure | wrong |")
     for low, high in pairwise(SNR_EDGES_DB):
         print_rates(f"{low} to {high} dB", [case for case in cases if low <= case[0].snr_db < high])

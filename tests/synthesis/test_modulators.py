@@ -5,8 +5,8 @@ import pytest
 from scipy.signal import welch
 from scipy.special import erfc
 
+from modsense.dsp.constellations import CONSTELLATIONS
 from modsense.modulations import FAMILIES, MODULATIONS
-from modsense.synthesis.constellations import CONSTELLATIONS
 from modsense.synthesis.fsk import STEPS_PER_SYMBOL, gaussian_steps, shift_frequency
 from modsense.synthesis.linear import raised_cosine, shape_pulses
 from modsense.synthesis.modulators import MODULATORS

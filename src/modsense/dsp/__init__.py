@@ -1,1 +1,1 @@
-"""Filters, resampling and spectra."""
+"""Filters, resampling, spectra, symbol clocks and constellations."""

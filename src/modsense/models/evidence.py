@@ -1,6 +1,6 @@
 """What all the frames of a signal say together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, log_softmax, logit, softmax
@@ -45,10 +45,16 @@ class Evidence:
 
     def probabilities(self, calibration: Calibration) -> Reals:
         """Of each label, given that this is a signal."""
-        frames = np.clip(self.signal_weight, 1, MOST_COUNTED_FRAMES)
-        gain = calibration.gain * frames**calibration.exponent
-        probabilities: Reals = softmax(gain * self.scores / self.signal_weight)
+        probabilities: Reals = softmax(self._gain(calibration) * self.scores)
         return probabilities
+
+    def scaled(self, log_factors: Reals, calibration: Calibration) -> "Evidence":
+        """With each label's probability multiplied by its factor."""
+        return replace(self, scores=self.scores + log_factors / self._gain(calibration))
+
+    def _gain(self, calibration: Calibration) -> float:
+        frames = min(max(self.signal_weight, 1), MOST_COUNTED_FRAMES)
+        return float(calibration.gain * frames**calibration.exponent / self.signal_weight)
 
 
 def gather_evidence(model: Model, baseband: Iq, most_frames: int | None = None) -> Evidence:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from modsense.detection.detector import detect
 from modsense.detection.windows import Window
-from modsense.models.evidence import gather_evidence
+from modsense.models.judgement import judge
 from modsense.models.model import Model
 from modsense.models.presence import LEAST_PRESENCE, LEAST_STEADY_PRESENCE, shipped_presence
 from modsense.modulations import NOISE
@@ -29,7 +29,7 @@ def search_window(window: Window, model: Model) -> Findings:
         if NOISE not in model.labels and shipped_presence(detection.baseband, model.card.band_share) < least:
             continue
         goes_on = detection.is_steady and starting_before < window.iq.size
-        evidence = gather_evidence(model, detection.baseband, PASSING_FRAMES if goes_on else None)
+        evidence = judge(model, detection, PASSING_FRAMES if goes_on else None)
         piece = Track.of(detection, evidence, window.start_sample, model.card)
         if evidence.presence >= least and (
             piece.decision.family or piece.decision.modulation or piece.snr > LEAST_UNKNOWN_SNR

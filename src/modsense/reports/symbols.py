@@ -5,13 +5,13 @@ No symbol is decided or pulled towards an ideal point, so a wrong label gives a 
 
 import numpy as np
 import scipy.fft
-from scipy.ndimage import map_coordinates, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
 
+from modsense.dsp.clocks import RATE_TOLERANCE, clock_instants, find_line, interpolate, sample_symbols
 from modsense.dsp.resampling import soft_passband
-from modsense.dsp.spectra import Iq, Reals, power_of, tone
+from modsense.dsp.spectra import Iq, power_of, tone
 
 FEWEST_SYMBOLS = 24
-RATE_TOLERANCE = 0.01
 PAUSE_SYMBOLS = 17
 PAUSE_LEVEL = 0.2
 ROLL_OFFS = (0.2, 0.35, 0.5, 0.8)
@@ -45,35 +45,28 @@ def recover_symbols(iq: Iq, symbol_rate: float, modulation: str) -> Iq | None:
         scipy.fft.ifft(spectrum * np.sqrt(soft_passband(distance, 0, (1 - roll_off) / 2, roll_off)))
         for roll_off in ROLL_OFFS
     ]
-    sample = _sample_staggered if modulation == "OQPSK" else _sample
+    sample = _sample_staggered if modulation == "OQPSK" else sample_symbols
     trials = [_unit_power(sample(each, symbol_rate)) for each in (iq, *filtered)]
     symbols = min(trials, key=lambda trial: float(np.mean(power_of(trial) ** 2)))
     level = uniform_filter1d(power_of(symbols), PAUSE_SYMBOLS)
     return _unit_power(_derotate(symbols, modulation)[level > PAUSE_LEVEL * np.percentile(level, 90)])
 
 
-def _sample(iq: Iq, symbol_rate: float) -> Iq:
-    """The envelope peaks at the symbols."""
-    power = power_of(iq)
-    rate, turns = _line(power - power.mean(), symbol_rate, RATE_TOLERANCE * symbol_rate)
-    return _interpolate(iq, _instants(iq.size, rate, turns))
-
-
 def _sample_staggered(iq: Iq, symbol_rate: float) -> Iq:
     """The square has a line a symbol rate to each side of twice the carrier; the two give both clocks."""
-    above, above_turns = _line(iq**2, symbol_rate, 0.2 * symbol_rate)
-    below, below_turns = _line(iq**2, above - 2 * symbol_rate, 2 * RATE_TOLERANCE * symbol_rate)
+    above, above_turns = find_line(iq**2, symbol_rate, 0.2 * symbol_rate)
+    below, below_turns = find_line(iq**2, above - 2 * symbol_rate, 2 * RATE_TOLERANCE * symbol_rate)
     still = iq * tone(-((above + below) * np.arange(iq.size) + above_turns + below_turns) / 4)
     rate = (above - below) / 2
-    instants = _instants(iq.size, rate, (above_turns - below_turns) / 2)
-    symbols: Iq = _interpolate(still, instants).real + 1j * _interpolate(still, instants + 0.5 / rate).imag
+    instants = clock_instants(iq.size, rate, (above_turns - below_turns) / 2)
+    symbols: Iq = interpolate(still, instants).real + 1j * interpolate(still, instants + 0.5 / rate).imag
     return symbols
 
 
 def _derotate(symbols: Iq, modulation: str) -> Iq:
     order, window = CARRIER_RECOVERY[modulation]
     stripped = np.abs(symbols) ** min(order, 4) * np.exp(1j * order * np.angle(symbols))
-    frequency = _line(stripped, 0, 0.5)[0]
+    frequency = find_line(stripped, 0, 0.5)[0]
     stripped = stripped * tone(-frequency * np.arange(symbols.size))
     # Steps of an eighth of a turn belong to pi/4-DQPSK, not to the carrier. The line tells, not the label.
     if modulation in ("QPSK", "PI4DQPSK") and abs(frequency) > 0.25:
@@ -84,29 +77,6 @@ def _derotate(symbols: Iq, modulation: str) -> Iq:
     upright_turns = 0 if order == 2 else 0.5
     turns = ramp + np.unwrap(np.angle(neighbours)) / (2 * np.pi) - upright_turns
     return symbols * tone(-turns / order)
-
-
-def _line(trace: np.ndarray, near: float, reach: float) -> tuple[float, float]:
-    """The frequency of the strongest spectral line within `reach` of `near`, and its first phase in turns."""
-    size = scipy.fft.next_fast_len(2 * trace.size)
-    bins = np.arange(round((near - reach) * size), round((near + reach) * size) + 1)
-    coarse = bins[np.abs(scipy.fft.fft(trace, size).take(bins, mode="wrap")).argmax()] / size
-    time = np.arange(trace.size)
-    starts = time[:: max(1, trace.size // 64)]
-    sums = np.add.reduceat(trace * tone(-coarse * time), starts)
-    offsets = np.linspace(-1, 1, 129) / size
-    frequency = coarse + offsets[np.abs(tone(-offsets[:, None] * starts) @ sums).argmax()]
-    return float(frequency), float(np.angle(np.sum(trace * tone(-frequency * time))) / (2 * np.pi))
-
-
-def _instants(sample_count: int, rate: float, turns: float) -> Reals:
-    """Where a clock's phase is whole, but for the ends, which the filter has spoilt."""
-    return (np.arange(3, int(sample_count * rate) - 3) - turns) / rate
-
-
-def _interpolate(iq: Iq, instants: Reals) -> Iq:
-    values: Iq = map_coordinates(iq, [instants], mode="nearest")
-    return values
 
 
 def _unit_power(iq: Iq) -> Iq:

@@ -6,9 +6,9 @@ import numpy as np
 import scipy.fft
 from numpy.random import Generator
 
+from modsense.dsp.constellations import CONSTELLATIONS, Points
 from modsense.dsp.spectra import Iq, Reals, power_of, tone
 from modsense.synthesis.channel import offset_frequency, propagate
-from modsense.synthesis.constellations import CONSTELLATIONS, Points
 from modsense.synthesis.linear import raised_cosine, shape_pulses
 from modsense.synthesis.waveform import white_noise
 

@@ -4,9 +4,9 @@ import numpy as np
 import scipy.fft
 from numpy.random import Generator
 
+from modsense.dsp.constellations import CONSTELLATIONS, Points, apsk
 from modsense.dsp.resampling import soft_passband
 from modsense.dsp.spectra import Iq, Reals
-from modsense.synthesis.constellations import CONSTELLATIONS, Points, apsk
 from modsense.synthesis.payloads import payload
 from modsense.synthesis.waveform import Waveform
 

@@ -4,9 +4,9 @@ import numpy as np
 import scipy.fft
 from numpy.random import Generator
 
+from modsense.dsp.constellations import CONSTELLATIONS, Points
 from modsense.dsp.resampling import resample
 from modsense.dsp.spectra import Iq
-from modsense.synthesis.constellations import CONSTELLATIONS, Points
 from modsense.synthesis.waveform import Waveform, log_uniform
 
 

@@ -8,8 +8,8 @@ import scipy.fft
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from modsense.dsp.constellations import CONSTELLATIONS
 from modsense.dsp.spectra import Iq, Reals, tone
-from modsense.synthesis.constellations import CONSTELLATIONS
 from modsense.synthesis.fsk import STEPS_PER_SYMBOL, gaussian_steps, shift_frequency
 from modsense.synthesis.linear import raised_cosine, shape_pulses
 from modsense.synthesis.waveform import white_noise
