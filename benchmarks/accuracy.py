@@ -31,7 +31,7 @@ def decisions(model, count):
     """The truth and the decision for each of `count` detected signals."""
     examples = field_examples(np.random.default_rng([TEST_STREAM, 0]))
     for example in islice((each for each in examples if each.source and not each.is_mixture), count):
-        evidence = judge(model, example.detection)
+        (evidence,) = judge(model, [example.detection])
         yield example.source, decide(evidence.probabilities(model.card.calibration), model.card)
 
 

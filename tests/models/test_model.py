@@ -72,7 +72,7 @@ def test_a_long_signal_is_judged_on_all_its_parts(model, Air):
     air = Air(40 * 4096)
     air.add(air.linear([-1, 1], 6 * 4096, 3), power_db=15)
     air.add(air.qpsk(34 * 4096, 3), start=6 * 4096, power_db=15)
-    probabilities = gather_evidence(model, air.iq).probabilities(model.card.calibration)
+    probabilities = gather_evidence(model, [air.iq])[0].probabilities(model.card.calibration)
     assert model.labels[probabilities.argmax()] == "QPSK"
 
 

@@ -66,7 +66,7 @@ def test_a_second_look_leaves_each_family_its_probability(Air):
     detection = heard(air, air.linear(grid(6, 1), 140_000, 8), power_db=-1)
     before, after = (
         evidence.probabilities(model.card.calibration)
-        for evidence in (gather_evidence(model, detection.baseband), judge(model, detection))
+        for evidence in gather_evidence(model, [detection.baseband]) + judge(model, [detection])
     )
     is_qam, truth = np.array(model.card.families) == "qam", model.labels.index("32QAM")
     np.testing.assert_allclose(after[~is_qam], before[~is_qam], atol=1e-6)

@@ -13,7 +13,7 @@ from modsense.cli.options import FormatOption, FrequencyOption, ModelOption, Rat
 from modsense.errors import UsageError
 
 if TYPE_CHECKING:
-    from modsense.reports.results import Failure, Result
+    from modsense.reports.results import Outcome
 
 
 def classify(
@@ -53,15 +53,15 @@ def classify(
     from modsense.cli.terminal import FileProgress, notify
     from modsense.recordings.folders import find_recordings
     from modsense.reports.results import Failure
-    from modsense.workflows.batch import Settings, save_annotations
     from modsense.workflows.evidence import Evidence
     from modsense.workflows.scheduling import run_batch
+    from modsense.workflows.settings import Settings
 
     settings = Settings(sample_rate_hz, center_hz, sample_format, model_path)
     found = find_recordings(paths)
     evidence = Evidence(picture_path, report_path)
     evidence.check(list(found), settings)
-    kept: list[Result | Failure] = []
+    kept: list[Outcome] = []
     progress = FileProgress(len(found))
     show = _printer(as_json=as_json, as_csv=as_csv, each=each)
     has_failed = False
@@ -83,6 +83,8 @@ def classify(
             else:
                 for note in outcome.notes:
                     notify(f"{outcome.path}: {note}")
+                from modsense.workflows.batch import save_annotations
+
                 failure = save_annotations(outcome, settings) if annotate else None
             if failure:
                 notify(failure.message)
@@ -96,7 +98,7 @@ def classify(
     raise typer.Exit(1 if has_failed else 0)
 
 
-def _printer(*, as_json: bool, as_csv: bool, each: bool) -> "Callable[[Result | Failure], None]":
+def _printer(*, as_json: bool, as_csv: bool, each: bool) -> "Callable[[Outcome], None]":
     from modsense.cli.terminal import results_console
     from modsense.reports.csv_rows import CsvWriter
     from modsense.reports.json_lines import result_line

@@ -7,7 +7,7 @@ from modsense.detection.bands import LINE_BINS
 from modsense.detection.dc import LOUD_RISE
 from modsense.detection.growth import Patch
 from modsense.detection.waterfall import Waterfall
-from modsense.dsp.spectra import power_of, tone
+from modsense.dsp.spectra import power_of
 
 STRONGEST_SPUR = 0.2  # as a share of the noise in the whole band
 PARTS = 4
@@ -24,7 +24,7 @@ def _is_dc_residue(waterfall: Waterfall, patch: Patch) -> bool:
     low, high = waterfall.band(*patch.edges(0.6))
     reach = 2 / waterfall.bins
     is_central = abs(((low + high) / 2 + 0.5) % 1 - 0.5) < reach / 2 and high - low < 2 * reach
-    return bool(is_central and patch.excess.sum() / waterfall.bins < 0.1 * waterfall.dc_power)
+    return bool(is_central and patch.excess.sum() / waterfall.bins < 0.1 * abs(waterfall.dc_offset) ** 2)
 
 
 def _is_filter_skirt(waterfall: Waterfall, patch: Patch) -> bool:
@@ -40,12 +40,7 @@ def _is_spur(waterfall: Waterfall, patch: Patch) -> bool:
     is_faint = own_power < STRONGEST_SPUR * patch.noise[peak] * waterfall.bins
     if not is_faint or patch.width(0.9) > LINE_BINS or waterfall.quiet[peak] < 0.2 * patch.excess[peak]:
         return False
-    window = np.hanning(waterfall.bins)
-    probe = tone(-waterfall.frequency(peak + 0.5) * np.arange(waterfall.bins)) * (
-        window / np.linalg.norm(window)
-    )
-    frames = waterfall.iq[: waterfall.frames * waterfall.bins].reshape(waterfall.frames, -1)
-    series = np.einsum("fs,s->f", frames, probe.astype(np.complex64))  # BLAS would start threads of its own
+    series = waterfall.series(waterfall.frequency(peak + 0.5))
     # In each part of the window a tone is one line, where a signal narrower than a bin is many.
     parts = min(PARTS, series.size)
     lines = power_of(scipy.fft.fft(series[: series.size // parts * parts].reshape(parts, -1), norm="forward"))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modsense.dsp.spectra import Iq, power_of
+from modsense.dsp.spectra import Iq, median, power_of
 
 PARTS = 64
 PROBED_SAMPLES = 16_384
@@ -17,8 +17,8 @@ def dc_offset(iq: Iq) -> complex:
     spreads = power_of(probes - means[:, None]).mean(axis=1)
     is_calm = spreads <= np.maximum(LOUD_RISE * np.sort(spreads)[PARTS // 6], 2 * power_of(means))
     means, probes = means[is_calm], probes[is_calm]
-    offset = complex(np.median(means.real), np.median(means.imag))
-    if abs(offset) <= 4 * np.median(np.abs(means - offset)):
+    offset = complex(median(means.real), median(means.imag))
+    if abs(offset) <= 4 * median(np.abs(means - offset)):
         return 0
     if _is_modulated(means, offset) or _is_modulated(probes, offset):
         return 0

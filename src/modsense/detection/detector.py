@@ -1,13 +1,14 @@
 """Every signal in one window of samples."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from modsense.detection.growth import Patch
 from modsense.detection.isolation import Band
 from modsense.detection.measurement import Detection, measure
+from modsense.detection.outlines import Outline, outline_of
 from modsense.detection.search import find_filled_band, find_patches
 from modsense.detection.waterfall import Waterfall, make_waterfall
 from modsense.dsp.spectra import Iq
@@ -16,24 +17,53 @@ FEWEST_SAMPLES = 128
 PROBE_SAMPLES = 1 << 15
 
 
-def detect(iq: Iq, band_share: float, *, starting_before: int | None = None) -> Iterator[Detection]:
-    """The signals, each isolated so that it fills `band_share` of its band.
+@dataclass(frozen=True)
+class Prospect:
+    """A signal that is found but not yet measured or isolated, which costs more."""
 
-    Some will be humps of noise: telling those from a noise-like signal is left to the model.
+    waterfall: Waterfall
+    patch: Patch
+    neighbours: list[Patch] | None  # None for the floor itself
+
+    @property
+    def outline(self) -> Outline | None:
+        return outline_of(self.waterfall, self.patch)
+
+    def measured(self, band_share: float) -> Detection | None:
+        """Isolated so that it fills `band_share` of its band. None for silence, which no model has seen."""
+        waterfall, patch = self.waterfall, self.patch
+        if self.neighbours is not None:
+            return measure(waterfall, patch, _room(waterfall, patch, self.neighbours), band_share)
+        # The floor is nearly always noise, so only its beginning is isolated.
+        probe = replace(patch, rows=slice(0, min(waterfall.frames, PROBE_SAMPLES // waterfall.bins)))
+        detection = measure(waterfall, probe, (-np.inf, np.inf), band_share)
+        whole = replace(detection, start_sample=0, sample_count=waterfall.sample_count, is_steady=True)
+        return whole if detection.baseband.any() else None
+
+
+def survey(
+    iq: Iq, *, starting_before: int | None = None, strangers: Sequence[Outline] = ()
+) -> list[Prospect]:
+    """Some will be humps of noise: telling those from a noise-like signal is left to the model.
+
+    `strangers` are steady signals that an earlier window has shown to be separate transmitters.
     """
     if iq.size < FEWEST_SAMPLES:
-        return
+        return []
     waterfall = make_waterfall(iq)
-    patches = find_patches(waterfall)
-    for patch in sorted(patches, key=lambda each: (each.rows.start, each.rows.stop)):
-        if starting_before is None or patch.rows.start * waterfall.bins < starting_before:
-            yield measure(waterfall, patch, _room(waterfall, patch, patches), band_share)
-    if filled := find_filled_band(waterfall, patches):
-        # This is nearly always noise, so only its beginning is isolated.
-        probe = replace(filled, rows=slice(0, min(waterfall.frames, PROBE_SAMPLES // waterfall.bins)))
-        detection = measure(waterfall, probe, (-np.inf, np.inf), band_share)
-        if detection.baseband.any():  # silence is not even noise, and no model has seen it
-            yield replace(detection, start_sample=0, sample_count=iq.size, is_steady=True)
+    patches = find_patches(waterfall, strangers)
+    prospects = [
+        Prospect(waterfall, patch, patches)
+        for patch in sorted(patches, key=lambda each: (each.rows.start, each.rows.stop))
+        if starting_before is None or patch.rows.start * waterfall.bins < starting_before
+    ]
+    filled = find_filled_band(waterfall, patches)
+    return [*prospects, Prospect(waterfall, filled, None)] if filled else prospects
+
+
+def detect(iq: Iq, band_share: float, *, starting_before: int | None = None) -> Iterator[Detection]:
+    """All that `survey` finds, measured."""
+    return filter(None, (each.measured(band_share) for each in survey(iq, starting_before=starting_before)))
 
 
 def _room(waterfall: Waterfall, patch: Patch, patches: list[Patch]) -> Band:

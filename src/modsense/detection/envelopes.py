@@ -14,7 +14,8 @@ class Envelope:
 
     def __init__(self, excerpt: Excerpt, band: Band, margin: float) -> None:
         size = excerpt.spectrum.size
-        count = scipy.fft.next_fast_len(int(2 * (band[1] - band[0] + margin) * size) + 8, real=True)
+        # A few lengths serve all bands, since planning a transform takes longer than running it.
+        count = 2 ** math.ceil(math.log2(1.5 * (band[1] - band[0] + margin) * size + 8))
         power = power_of(excerpt.filtered(round(sum(band) / 2 * size), band, margin, count))
         self._rhythm = scipy.fft.rfft(power / (power.mean() + 1e-37))[1:]
         self._rhythm /= math.sqrt(power_of(self._rhythm).sum()) + 1e-15

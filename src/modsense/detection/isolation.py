@@ -19,7 +19,8 @@ class Excerpt:
 
     def __init__(self, iq: Iq) -> None:
         self.sample_count = iq.size
-        self.spectrum: Iq = scipy.fft.fft(iq, scipy.fft.next_fast_len(iq.size), norm="forward")
+        # The lengths that suit real transforms have only small factors, and are faster here too.
+        self.spectrum: Iq = scipy.fft.fft(iq, scipy.fft.next_fast_len(iq.size, real=True), norm="forward")
 
     def bins(self, band: Band) -> np.ndarray:
         """The bins within a band, numbered on past the ends of the spectrum."""

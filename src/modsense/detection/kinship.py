@@ -114,7 +114,7 @@ def _is_stray_copy(strong: Patch, weak: Patch, keys_together: bool) -> bool:
 
 def _is_clipped(waterfall: Waterfall, samples: slice) -> bool:
     """Whether I and Q often sit at their rails together, which a carrier that merely turns never does."""
-    magnitudes = np.abs(waterfall.iq[samples].view(np.float32))
+    magnitudes = np.abs(waterfall.samples(samples).view(np.float32))
     at_rail = magnitudes > 0.8 * magnitudes.max()
     return bool(
         np.mean(magnitudes > 0.95 * magnitudes.max()) > 0.02 and np.mean(at_rail[::2] & at_rail[1::2]) > 0.002

@@ -16,7 +16,7 @@ RESOLVED_BINS = 10  # a band of fewer bins is measured again, at a finer resolut
 FEWEST_CYCLES = 100  # even a bare carrier is seen through a band this many times its duration's inverse
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Detection:
     """A signal, or the part of one that a window holds. Frequencies are in cycles per sample."""
 
@@ -38,7 +38,9 @@ class Detection:
 def _span_of(waterfall: Waterfall, patch: Patch) -> slice:
     """The samples that a patch may reach: a window hides the ends of each frame."""
     stop = (
-        waterfall.iq.size if patch.rows.stop == waterfall.frames else (patch.rows.stop + 0.5) * waterfall.bins
+        waterfall.sample_count
+        if patch.rows.stop == waterfall.frames
+        else (patch.rows.stop + 0.5) * waterfall.bins
     )
     return slice(max(0, int((patch.rows.start - 0.5) * waterfall.bins)), int(stop))
 

@@ -1,19 +1,32 @@
 """Find every signal in a window: take the strongest, erase it, and look again."""
 
+from collections.abc import Callable, Sequence
+from functools import cache
+
 import numpy as np
 from scipy.ndimage import median_filter
 
 from modsense.detection.artefacts import is_artefact
 from modsense.detection.growth import Patch, grow
 from modsense.detection.kinship import NEAR_FRAMES, Kinship, kinship
+from modsense.detection.outlines import Outline, outline_of
 from modsense.detection.seeds import Seeds
 from modsense.detection.waterfall import Waterfall
 
 MOST_SEEDS = 2000  # bounds the time that one window can take
 
 
-def find_patches(waterfall: Waterfall) -> list[Patch]:
-    """One patch for each signal, and perhaps a last one for a signal that fills the band."""
+def find_patches(waterfall: Waterfall, strangers: Sequence[Outline] = ()) -> list[Patch]:
+    """One patch for each signal. `strangers` have already proved to be separate transmitters."""
+
+    @cache
+    def identity(patch: Patch) -> Outline | None:
+        outline = outline_of(waterfall, patch) if strangers else None
+        return outline and next((each for each in strangers if each.resembles(outline)), None)
+
+    def are_strangers(first: Patch, second: Patch) -> bool:
+        return len({identity(first), identity(second)} - {None}) == 2
+
     seeds = Seeds(waterfall)
     patches: list[Patch] = []
     for _ in range(MOST_SEEDS):
@@ -25,7 +38,7 @@ def find_patches(waterfall: Waterfall) -> list[Patch]:
             seeds.refresh(*seed)
             continue
         seeds.refresh(*_erase(waterfall, patch))
-        if not is_artefact(waterfall, patch) and (whole := _adopt(waterfall, patches, patch)):
+        if not is_artefact(waterfall, patch) and (whole := _adopt(waterfall, patches, patch, are_strangers)):
             seeds.refresh(*_erase(waterfall, whole))
     return [patch for patch in patches if not _is_backdrop(patch, patches, 1.0)]
 
@@ -56,10 +69,13 @@ def _erase(waterfall: Waterfall, patch: Patch) -> tuple[slice, slice]:
     return rows, patch.columns
 
 
-def _adopt(waterfall: Waterfall, patches: list[Patch], patch: Patch) -> Patch | None:
+def _adopt(
+    waterfall: Waterfall, patches: list[Patch], patch: Patch, are_strangers: Callable[[Patch, Patch], bool]
+) -> Patch | None:
     """File a patch with its transmitter, and return that transmitter's patch if it grew."""
     for index, known in enumerate(patches):
-        if max(known.rows.start - patch.rows.stop, patch.rows.start - known.rows.stop) > NEAR_FRAMES:
+        gap_frames = max(known.rows.start - patch.rows.stop, patch.rows.start - known.rows.stop)
+        if gap_frames > NEAR_FRAMES or are_strangers(known, patch):
             continue
         relation = kinship(waterfall, *sorted((known, patch), key=lambda each: -each.energy))
         if relation is Kinship.PART:

@@ -71,8 +71,10 @@ class _Grid:
         if self.width > 1:
             # This adds up short rows far faster than `sum` does.
             energy = np.einsum("rcw->rc", energy.reshape(len(energy), -1, self.width))
-        self.excess[rows, columns] = (energy - self._noise[columns]) * (energy > self._limit[columns])
-        self.peak = float(self.excess.max())
+        is_over = energy > self._limit[columns]
+        if self.peak or is_over.any():
+            self.excess[rows, columns] = (energy - self._noise[columns]) * is_over
+            self.peak = float(self.excess.max())
 
 
 def _covering(fine: slice, block: int) -> slice:

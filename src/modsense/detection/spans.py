@@ -35,7 +35,8 @@ def find_span(level: Reals, around: slice, width_bins: int, frame_samples: int) 
         frames = 2 * frames + 1
     threshold = max(1.1 * noise_ceiling(frames * looks, 1e-3), peak / DYNAMIC_RANGE)
     is_on = smooth > threshold
-    edges = np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.concatenate([[False], is_on, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
     if peak <= threshold:
         return np.empty(0, np.intp)
     peaks = np.maximum.reduceat(smooth, edges[:, 0])

@@ -9,6 +9,7 @@ from modsense.dsp.spectra import Iq, Reals, median, power_of
 FEWEST_SAMPLES = 64
 # In symbol rates. Slower lines come from the framing of the data.
 WIDEST_FSK = {"MSK": 3, "GMSK": 3, "GFSK": 10, "4FSK": 16, "8FSK": 40}
+PLAIN_PROMINENCE = 60
 LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in ten thousand signals
 
 
@@ -63,6 +64,8 @@ def _fsk_rate(baseband: Iq, band_share: float, slowest: float) -> float | None:
     steps = baseband[1:] * baseband[:-1].conj()
     best, best_prominence = None, float(LEAST_PROMINENCE)
     for lag in (1, 2, 4, 8, 16, 32, 64):
+        if best_prominence > PLAIN_PROMINENCE and lag in (2, 8, 32):
+            continue  # every other lag is enough to catch a slower line that is plainer still
         if steps.size < 24 * lag:
             break
         lowest, highest = max(slowest, 0.04 / lag, 16 / steps.size), min(1.45 * band_share, 0.5 / lag**0.8)

@@ -8,7 +8,7 @@ from scipy.special import gammaincinv
 
 from modsense.detection.dc import dc_offset
 from modsense.detection.isolation import Band, Excerpt
-from modsense.dsp.spectra import Iq, Reals, spectrogram
+from modsense.dsp.spectra import Iq, Reals, median, spectrogram, tone
 
 KEPT_EXCERPTS = 4
 QUIET_SHARE = 0.2  # a bin's quiet level is read from the quietest fifth of the window
@@ -18,8 +18,8 @@ QUIET_SHARE = 0.2  # a bin's quiet level is read from the quietest fifth of the 
 class Waterfall:
     """Power densities of a window. The frequency axis is turned so that no signal straddles its ends."""
 
-    iq: Iq  # less the DC offset
-    dc_power: float
+    _iq: Iq
+    dc_offset: complex
     power: Reals  # (frame, bin); the search erases what it has explained
     totals: Reals  # (frame,) its sums over the bins, before any erasing
     quiet: Reals  # (bin,) what is left when no burst is on: noise and continuous signals
@@ -36,6 +36,23 @@ class Waterfall:
         """Bins in a frame, which is also its length in samples."""
         return int(self.power.shape[1])
 
+    @property
+    def sample_count(self) -> int:
+        return self._iq.size
+
+    def samples(self, span: slice) -> Iq:
+        """Less the DC offset."""
+        return self._iq[span] - np.complex64(self.dc_offset)
+
+    def series(self, frequency: float) -> Iq:
+        """Each frame's complex amplitude at one frequency, scaled as the root of `power`."""
+        window = np.hanning(self.bins)
+        probe = tone(-frequency * np.arange(self.bins)) * (window / np.linalg.norm(window)).astype(np.float32)
+        frames = self._iq[: self.frames * self.bins].reshape(self.frames, -1)
+        # BLAS would start threads of its own.
+        series: Iq = np.einsum("fs,s->f", frames, probe) - self.dc_offset * probe.sum()
+        return series
+
     def frequency(self, edge: float) -> float:
         """Cycles per sample at a position on the axis, where bin k covers k to k + 1."""
         return (edge - 0.5 + self.first_bin) / self.bins - 0.5
@@ -49,16 +66,15 @@ class Waterfall:
         if key not in self._excerpts:
             if len(self._excerpts) == KEPT_EXCERPTS:
                 del self._excerpts[next(iter(self._excerpts))]
-            self._excerpts[key] = Excerpt(self.iq[samples])
+            self._excerpts[key] = Excerpt(self.samples(samples))
         return self._excerpts[key]
 
 
 def make_waterfall(iq: Iq) -> Waterfall:
     offset = dc_offset(iq)
-    iq = iq - np.complex64(offset) if offset else iq
     # About as many frames as bins resolves time and frequency equally well.
     bins = int(np.clip(2 ** int(np.log2(iq.size) / 2 + 0.25), 32, 1024))
-    power = spectrogram(iq, bins)
+    power = spectrogram(iq, bins, less=offset)
     frames_per_slice = int(np.clip(len(power) // 12, 1, 32))
     slices = power[: len(power) // frames_per_slice * frames_per_slice]
     slices = slices.reshape(-1, frames_per_slice, bins).mean(axis=1)
@@ -72,10 +88,8 @@ def make_waterfall(iq: Iq) -> Waterfall:
     opened = grey_opening(smooth, bins // 4 + 1, mode="wrap")
     # An opening hugs the dips of a noisy curve; bins near it give the level without that bias.
     near = smooth < 1.6 * opened
-    floor = opened * np.median(smooth[near] / opened[near])
-    return Waterfall(
-        iq, abs(offset) ** 2, power, power.sum(axis=1), np.maximum(quiet, floor), floor, first_bin
-    )
+    floor = opened * median(smooth[near] / opened[near])
+    return Waterfall(iq, offset, power, np.einsum("fb->f", power), np.maximum(quiet, floor), floor, first_bin)
 
 
 def _emptiest_bin(slices: Reals) -> int:

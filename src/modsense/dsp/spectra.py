@@ -18,20 +18,22 @@ def power_of(iq: NDArray[np.complexfloating]) -> Reals:
     return np.square(power, out=power)
 
 
-def spectrogram(iq: Iq, frame_samples: int) -> Reals:
+def spectrogram(iq: Iq, frame_samples: int, less: complex = 0) -> Reals:
     """Power of back-to-back Hann-windowed frames as (frame, bin), from -0.5 to 0.5 cycles per sample.
 
-    It is scaled as a density: white noise of power 1 averages 1 in every bin.
+    It is scaled as a density: white noise of power 1 averages 1 in every bin. `less` is taken off first.
     """
     window = np.hanning(frame_samples + 2)[1:-1]
     window /= np.sqrt(np.sum(window**2))
     window[1::2] *= -1  # moves zero frequency to the middle without a copy
     frames = iq[: iq.size // frame_samples * frame_samples].reshape(-1, frame_samples)
-    gains, power = window.astype(np.complex64), np.empty(frames.shape, np.float32)
+    gains, power = window.astype(np.float32).repeat(2), np.empty(frames.shape, np.float32)
     step = max(1, CACHED_SAMPLES // frame_samples)
     for start in range(0, len(frames), step):
         block = power[start : start + step]
-        np.abs(scipy.fft.fft(frames[start : start + step] * gains, overwrite_x=True), out=block)
+        tapered = np.subtract(frames[start : start + step], less, dtype=np.complex64)
+        tapered.view(np.float32)[:] *= gains
+        np.abs(scipy.fft.fft(tapered, overwrite_x=True), out=block)
         block *= block
     return power
 

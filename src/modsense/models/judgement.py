@@ -3,6 +3,7 @@
 import numpy as np
 
 from modsense.detection.measurement import Detection
+from modsense.models.card import Card
 from modsense.models.evidence import Evidence, gather_evidence
 from modsense.models.model import Model
 from modsense.models.rings import ring_likelihoods
@@ -12,9 +13,13 @@ BEYOND_DOUBT = 0.97
 LEAST_SWEEP_SHARE = 0.15  # the network is sure of plain sweeps in frames too short to hold any keying
 
 
-def judge(model: Model, detection: Detection, most_frames: int | None = None) -> Evidence:
-    """A second look only moves probability among the modulations of one family."""
-    card, evidence = model.card, gather_evidence(model, detection.baseband, most_frames)
+def judge(model: Model, detections: list[Detection], most_frames: int | None = None) -> list[Evidence]:
+    gathered = gather_evidence(model, (each.baseband for each in detections), most_frames)
+    return [_look_again(*pair, model.card) for pair in zip(gathered, detections, strict=True)]
+
+
+def _look_again(evidence: Evidence, detection: Detection, card: Card) -> Evidence:
+    """This only moves probability among the modulations of one family."""
     before = evidence.probabilities(card.calibration)
     family = card.families[before.argmax()] if evidence.presence > 0.5 else None
     if family == "chirp":

@@ -16,4 +16,4 @@ def shipped_presence(baseband: Iq, band_share: float) -> float:
     model = load_model()
     count = max(2, round(baseband.size * band_share / model.card.band_share))
     refitted = baseband if count == baseband.size else resample(baseband, count)
-    return gather_evidence(model, refitted, MOST_FRAMES).presence
+    return gather_evidence(model, [refitted], MOST_FRAMES)[0].presence

@@ -7,7 +7,7 @@ import numpy as np
 from modsense.detection.windows import WINDOW_SAMPLES, Windows
 from modsense.dsp.spectra import Iq
 from modsense.models.model import Model
-from modsense.pipeline.findings import search_window
+from modsense.pipeline.findings import Searcher
 from modsense.pipeline.linking import Linker
 from modsense.signals import Sighting
 
@@ -30,7 +30,7 @@ class SignalStream:
         first_sample: int = 0,
         latency_s: float | None = None,
     ) -> None:
-        self._model = model
+        self._searcher = Searcher(model)
         window_samples = WINDOW_SAMPLES
         if latency_s and sample_rate_hz:
             window_samples = 2 ** math.floor(math.log2(latency_s * sample_rate_hz / 1.25))
@@ -41,7 +41,7 @@ class SignalStream:
     def push(self, chunk: Iq) -> list[Sighting]:
         """The signals that have now ended."""
         windows = self._windows.push(np.asarray(chunk))
-        return [each for window in windows for each in self._linker.add(search_window(window, self._model))]
+        return [each for window in windows for each in self._linker.add(self._searcher.search(window))]
 
     def ongoing(self) -> list[Sighting]:
         """What is known so far of the signals that have not ended."""
@@ -49,4 +49,4 @@ class SignalStream:
 
     def flush(self) -> list[Sighting]:
         """End the stream, and with it every signal."""
-        return self._linker.add(search_window(self._windows.flush(), self._model)) + self._linker.close()
+        return self._linker.add(self._searcher.search(self._windows.flush())) + self._linker.close()

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from modsense.detection.windows import OVERLAP_SHARE, WINDOW_SAMPLES, Windows
 from modsense.models.model import Model
-from modsense.pipeline.findings import Findings, search_window
+from modsense.pipeline.findings import MEMORY_WINDOWS, Findings, Searcher
 from modsense.recordings.recording import Recording, Segment
 
 OVERLAP_SAMPLES = int(WINDOW_SAMPLES * OVERLAP_SHARE)
-STRETCH_SAMPLES = 4 * (WINDOW_SAMPLES - OVERLAP_SAMPLES)
+STRETCH_SAMPLES = MEMORY_WINDOWS * (WINDOW_SAMPLES - OVERLAP_SAMPLES)
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ def cut_stretches(recording: Recording, segment: Segment) -> list[Stretch]:
 
 
 def search_stretch(stretch: Stretch, model: Model) -> Searched:
-    windows = Windows(WINDOW_SAMPLES, stretch.start_sample)
+    windows, searcher = Windows(WINDOW_SAMPLES, stretch.start_sample), Searcher(model)
     read_samples = stretch.sample_count + (0 if stretch.is_last else OVERLAP_SAMPLES)
     chunks = stretch.recording.chunks(Segment(stretch.start_sample, read_samples, None))
-    findings = [search_window(window, model) for chunk in chunks for window in windows.push(chunk)]
+    findings = [searcher.search(window) for chunk in chunks for window in windows.push(chunk)]
     if stretch.is_last:
-        findings.append(search_window(windows.flush(), model))
+        findings.append(searcher.search(windows.flush()))
     return Searched(findings, stretch.recording.saw_non_finite)

@@ -1,6 +1,6 @@
 """A signal put together from its pieces: those in successive windows, and those either side of a pause."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from modsense.detection.isolation import Band
 from modsense.detection.measurement import Detection
@@ -11,6 +11,7 @@ from modsense.models.evidence import Evidence
 
 KEPT_SAMPLES = 1 << 15
 EDGE_SAMPLES = 2048  # how far two windows can disagree on where a signal begins or ends
+REPEATED_WEIGHT = 1e-3
 PAUSING_FAMILIES = ("ask", "am", "ssb")
 # These fill their band unevenly from moment to moment, so the detector may see them in patches.
 PATCHY_FAMILIES = ("am", "ssb", "chirp", "ofdm", "fm")
@@ -62,6 +63,16 @@ class Track:
     @property
     def snr(self) -> float:
         return self.power / (self.noise_density * self.width)
+
+    def repeated(self, start_sample: int, power_ratio: float) -> "Track":
+        """This piece in a later window, where it went on unchanged and so taught nothing new."""
+        return replace(
+            self,
+            start_sample=start_sample,
+            stop_sample=start_sample + self.sample_count,
+            energy=self.energy * power_ratio,
+            evidence=self.evidence * REPEATED_WEIGHT,
+        )
 
     def longest_pause(self, limit_samples: int) -> int:
         """How long this signal can be silent and still go on."""

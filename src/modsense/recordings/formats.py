@@ -64,5 +64,6 @@ def to_full_scale(components: NDArray[Any]) -> NDArray[np.float32]:
     half_range = 1 << (8 * width - 1)
     if kind == "u":
         components = (components ^ half_range).view(f"i{width}")
-    scaled: NDArray[np.float32] = np.multiply(components, 1 / half_range, dtype=np.float32)
+    scaled = components.astype(np.float32)
+    scaled *= 1 / half_range
     return scaled

@@ -37,6 +37,9 @@ class Failure:
         return f"{self.path}: {self.cause}"
 
 
+Outcome = Result | Failure
+
+
 @dataclass(frozen=True)
 class TimedSighting:
     """`time` is when the signal began, in UTC; without a sample rate, when it was reported."""

@@ -25,7 +25,8 @@ def calibrate(model: Model, signal_count: int) -> Calibration:
         signal_count,
     )
     cases = [
-        (gather_evidence(model, each.detection.baseband), model.labels.index(each.label)) for each in signals
+        (gather_evidence(model, [each.detection.baseband])[0], model.labels.index(each.label))
+        for each in signals
     ]
 
     def surprise(parameters: np.ndarray) -> float:

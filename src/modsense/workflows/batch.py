@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -12,39 +12,13 @@ from typing import TYPE_CHECKING
 from modsense.errors import ModsenseError
 from modsense.models.model import Model, load_model
 from modsense.pipeline.classification import Search, classify_recording, search_here
-from modsense.recordings import Recording, open_recordings
-from modsense.recordings.formats import parse_format
-from modsense.recordings.recording import check_tuning
-from modsense.reports.results import Failure, Result
+from modsense.recordings import Recording
+from modsense.reports.results import Failure, Outcome, Result
+from modsense.workflows.settings import Settings
 from modsense.workflows.worker_model import worker_model
 
 if TYPE_CHECKING:
     from modsense.workflows.workers import Workers
-
-Outcome = Result | Failure
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What applies to every file of a batch."""
-
-    sample_rate_hz: float | None = None
-    center_hz: float | None = None
-    sample_format: str | None = None
-    model_path: Path | None = None
-
-    def __post_init__(self) -> None:
-        check_tuning(self.sample_rate_hz, self.center_hz)
-        if self.sample_format is not None:
-            parse_format(self.sample_format)
-
-    def open(self, path: str) -> list[Recording]:
-        return open_recordings(
-            path,
-            sample_rate_hz=self.sample_rate_hz,
-            center_hz=self.center_hz,
-            sample_format=self.sample_format,
-        )
 
 
 def classify_batch(

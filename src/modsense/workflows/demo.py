@@ -13,8 +13,9 @@ from modsense.reports.results import Failure
 from modsense.signals import Signal
 from modsense.synthesis.bands import drone_band, shared_area
 from modsense.synthesis.scenes import Transmission
-from modsense.workflows.batch import Settings, classify_file
+from modsense.workflows.batch import classify_file
 from modsense.workflows.evidence import Evidence
+from modsense.workflows.settings import Settings
 
 SAMPLE_RATE_HZ = 20e6
 CENTER_HZ = 2.44e9

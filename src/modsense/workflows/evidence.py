@@ -11,9 +11,8 @@ from pathlib import Path
 from modsense.errors import ModsenseError, RecordingError, UsageError
 from modsense.recordings import Recording
 from modsense.recordings.pairing import find_pair
-from modsense.reports.results import Result
-from modsense.reports.subject import Subject
-from modsense.workflows.batch import Outcome, Settings
+from modsense.reports.results import Outcome, Result
+from modsense.workflows.settings import Settings
 
 MOST_PANELS = 12
 
@@ -51,6 +50,7 @@ class Evidence:
         on_progress: Callable[[float], None] = lambda _share: None,
     ) -> list[str]:
         """Read the recordings again and write the files. Returns what to tell the user."""
+        from modsense.reports.subject import Subject
 
         # The picture and the report then share one pass over the samples.
         @lru_cache(MOST_PANELS if self.picture_path else 1)

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Generator, Mapping
+from functools import partial
+from pathlib import Path
 
 from modsense.cores import usable_cores
-from modsense.workflows.batch import Outcome, Settings, classify_batch
-from modsense.workflows.sharing import SharedSearch
+from modsense.reports.results import Outcome
+from modsense.workflows.settings import Settings
 from modsense.workflows.workers import cluster_workers, local_workers
 
 MOST_DEFAULT_JOBS = 3  # each is a process of 120 to 280 MB
@@ -22,20 +24,29 @@ def run_batch(
     on_progress: Callable[[float], None],
 ) -> Generator[Outcome, None, None]:
     """Many files are shared out whole, and fewer files than jobs in stretches. Close it to stop early."""
-    if scheduler:
-        with cluster_workers(scheduler, notify) as workers:
-            yield from classify_batch(found, settings, workers, on_progress)
-        return
     count = jobs or min(usable_cores(), MOST_DEFAULT_JOBS)
-    if count == 1:
-        yield from classify_batch(found, settings, None, on_progress)
-    elif len(found) >= count and (jobs or _total_bytes(found) >= WORTH_SHARING_BYTES):
-        with local_workers(count) as workers:
+    is_large = _total_bytes(found) >= WORTH_SHARING_BYTES
+    shares_files = bool(scheduler) or (1 < count <= len(found) and (bool(jobs) or is_large))
+    worker_count = count if shares_files else count - 1
+    with cluster_workers(scheduler, notify) if scheduler else local_workers(max(1, worker_count)) as workers:
+        if is_large and not scheduler:
+            for _ in range(worker_count):
+                workers.submit(partial(_warm_up, settings.model_path))
+        # Imported only now, so that the workers load the pipeline while this process does.
+        from modsense.workflows.batch import classify_batch
+        from modsense.workflows.sharing import SharedSearch
+
+        if shares_files:
             yield from classify_batch(found, settings, workers, on_progress)
-    else:
-        with local_workers(count - 1) as workers:
-            search = SharedSearch(workers, count - 1, settings.model_path)
+        else:
+            search = SharedSearch(workers, worker_count, settings.model_path)
             yield from classify_batch(found, settings, None, on_progress, search)
+
+
+def _warm_up(model_path: Path | None) -> None:
+    from modsense.workflows.worker_model import worker_model
+
+    worker_model(model_path)
 
 
 def _total_bytes(found: Mapping[str, str | None]) -> int:

@@ -14,8 +14,8 @@ from modsense.recordings.storage import StoredSamples
 from modsense.workflows.worker_model import worker_model
 from modsense.workflows.workers import Workers
 
-FEWEST_STRETCHES = 6  # fewer are done before a worker has started
-MOST_WAITING = 4  # results held back behind a slow one; those of a crowded band take 20 MB each
+FEWEST_STRETCHES = 3  # fewer are done before a worker has started
+MOST_WAITING = 4  # results held back behind a slow one
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,10 @@ class SharedSearch:
             yield from search_here(stretches, model)
             return
         pending: deque[Future[Searched]] = deque()
-        for stretch in stretches:
-            if sum(not each.done() for each in pending) < 2 * self.count:
+        for index, stretch in enumerate(stretches):
+            # A worker has a second stretch waiting, except at the end, where this process would then idle.
+            backlog = self.count * (2 if len(stretches) - index > 2 * self.count else 1)
+            if sum(not each.done() for each in pending) < backlog:
                 pending.append(self.workers.submit(partial(_search_on_worker, stretch, self.model_path)))
             else:
                 pending.append(Future())
