@@ -1,5 +1,7 @@
 """The `modsense` program: gathers the commands and turns errors into exit codes."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -35,6 +37,8 @@ def describe() -> None:
 
 
 def main() -> None:
+    # A last collection of all that was imported would add a fifth to a small file's time.
+    atexit.register(gc.freeze)
     try:
         app()
     except ModsenseError as error:

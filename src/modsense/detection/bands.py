@@ -11,12 +11,12 @@ COMB_LINES = 5
 LINE_BINS = 5  # a pure tone fills no more than this
 
 
-def smooth_spectrum(spectrum: Reals, frames: int) -> tuple[Reals, float]:
-    """Average over enough bins to steady a spectrum, and say how far its noise can still rise."""
-    bins = min(48 // frames, max(3, spectrum.size // 16)) | 1
+def smooth_spectra(spectra: list[Reals], frames: int) -> tuple[Reals, float]:
+    """Average over enough bins to steady a mean of `frames`, and say how far its noise can still rise."""
+    bins = min(48 // frames, max(3, spectra[0].size // 16)) | 1
     ceiling = max(1.2, noise_ceiling(looks_in(frames, bins), 0.01))
     # In single precision a running mean leaves residue from the peak all along its skirts.
-    precise = spectrum.astype(np.float64)
+    precise = np.array(spectra, np.float64)
     return uniform_filter1d(precise, bins, mode="nearest") if bins > 1 else precise, ceiling
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from modsense.dsp.spectra import Iq
+from modsense.dsp.spectra import Iq, median, quantile
 
 TONES = {"2FSK": 2, "GFSK": 2, "MSK": 2, "GMSK": 2, "4FSK": 4, "8FSK": 8}
 FEWEST_SYMBOLS = 16
@@ -24,8 +24,8 @@ def deviation(baseband: Iq, symbol_rate: float, modulation: str | None) -> float
     )
     unrest = np.abs(before - middle) + np.abs(after - middle)
     is_on = strength > 0.3 * strength.mean()
-    settled = middle[is_on & (unrest <= np.quantile(unrest[is_on], 0.25))]
-    lowest, highest = np.quantile(middle[is_on], [0.03, 0.97])
+    settled = middle[is_on & (unrest <= quantile(unrest[is_on], 0.25))]
+    lowest, highest = (quantile(middle[is_on], share) for share in (0.03, 0.97))
     reach = (highest - lowest) / (TONES[modulation] - 1) / 2
     low, high = settled[settled < lowest + reach], settled[settled > highest - reach]
-    return float(np.median(high) - np.median(low)) / 2 if low.size and high.size else None
+    return (median(high) - median(low)) / 2 if low.size and high.size else None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import grey_closing, grey_opening
 
-from modsense.detection.bands import find_extent, find_plateau, smooth_spectrum
+from modsense.detection.bands import find_extent, find_plateau, smooth_spectra
 from modsense.detection.spans import find_span
 from modsense.detection.waterfall import Waterfall
 from modsense.dsp.spectra import Reals, cumulative_power, edges_of, median
@@ -67,7 +67,7 @@ def grow(waterfall: Waterfall, rows: slice, columns: slice) -> Patch | None:
             return None
         core = patch.core()
         noise = min(patch.noise[core].sum(), waterfall.floor[core].sum())
-        level = waterfall.power[:, core].sum(axis=1) / noise
+        level = np.einsum("fb->f", waterfall.power[:, core]) / noise
         on = find_span(level, patch.rows, core.stop - core.start, waterfall.bins)
         if not on.size:
             return None
@@ -87,8 +87,7 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
     is_sparse = on.size < SPARSE_SHARE * (rows.stop - rows.start)
     averaged = waterfall.power[on] if is_sparse else waterfall.power[rows]
     spectrum, frames = averaged.mean(axis=0), len(averaged)
-    smooth, ceiling = smooth_spectrum(spectrum, frames)
-    quiet, floor = (smooth_spectrum(each, frames)[0] for each in (waterfall.quiet, waterfall.floor))
+    (smooth, quiet, floor), ceiling = smooth_spectra([spectrum, waterfall.quiet, waterfall.floor], frames)
     resting = _resting_density(waterfall, on, near)
     if resting is not None and resting < 0.55 * quiet[near].mean():
         # It is on so much that the quiet level is the signal itself, but its gaps show the noise.
@@ -105,7 +104,7 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
         plateau = find_plateau(smooth, peak, least_share=0.12)
         noise = np.full_like(spectrum, plateau or np.sort(smooth)[smooth.size // 32])
     noise = np.maximum(noise, max(1e-7 * smooth[peak], 1e-30))
-    level = smooth / smooth_spectrum(noise, frames)[0]
+    level = smooth / smooth_spectra([noise], frames)[0][0]
     # Nothing can be seen under a spur, so a signal that is on both sides of one runs through it.
     if noise.max() > 3 * noise.min():
         is_hidden = noise > 3 * grey_opening(noise, SPUR_BINS)

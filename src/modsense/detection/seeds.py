@@ -1,5 +1,7 @@
 """Patches of a waterfall, of many shapes, that hold more power than noise can explain."""
 
+from functools import reduce
+
 import numpy as np
 
 from modsense.detection.thresholds import looks_in, noise_ceiling
@@ -48,8 +50,13 @@ class Seeds:
                 finer = summed[blocks.start * count : blocks.stop * count, columns]
                 summed, summed_frames = self._sums[frames], frames
                 summed[blocks, columns] = _sum_rows(finer, count)
+            # Each width is summed from the one before, so all of them cover what the widest does.
+            tiles = _covering(columns, grids[-1].width)
+            first_bin = tiles.start * grids[-1].width
+            energy, width = summed[blocks, first_bin : tiles.stop * grids[-1].width], 1
             for grid in grids:
-                grid.refresh(summed, blocks, _covering(columns, grid.width))
+                energy, width = _sum_columns(energy, grid.width // width), grid.width
+                grid.refresh(energy, blocks, slice(first_bin // width, first_bin // width + energy.shape[1]))
 
 
 class _Grid:
@@ -65,12 +72,8 @@ class _Grid:
         edge_limit = floor.max(axis=1) * frames * noise_ceiling(frames, FALSE_ALARM_RATE)
         self._limit = np.maximum(ceiling * self._noise, edge_limit)
 
-    def refresh(self, summed: Reals, rows: slice, columns: slice) -> None:
-        """`summed` is the power in each bin over each `frames` frames."""
-        energy = summed[rows, columns.start * self.width : columns.stop * self.width]
-        if self.width > 1:
-            # This adds up short rows far faster than `sum` does.
-            energy = np.einsum("rcw->rc", energy.reshape(len(energy), -1, self.width))
+    def refresh(self, energy: Reals, rows: slice, columns: slice) -> None:
+        """`energy` is that of the patches in those rows and columns."""
         is_over = energy > self._limit[columns]
         if self.peak or is_over.any():
             self.excess[rows, columns] = (energy - self._noise[columns]) * is_over
@@ -79,6 +82,14 @@ class _Grid:
 
 def _covering(fine: slice, block: int) -> slice:
     return slice(fine.start // block, -(-fine.stop // block))
+
+
+def _sum_columns(power: Reals, count: int) -> Reals:
+    # Both add up short rows far faster than `sum` does.
+    if count <= 4:
+        return reduce(np.add, (power[:, offset::count] for offset in range(count)))
+    summed: Reals = np.einsum("rcw->rc", power.reshape(len(power), -1, count))
+    return summed
 
 
 def _sum_rows(power: Reals, count: int) -> Reals:

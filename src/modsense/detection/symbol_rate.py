@@ -9,7 +9,6 @@ from modsense.dsp.spectra import Iq, Reals, median, power_of
 FEWEST_SAMPLES = 64
 # In symbol rates. Slower lines come from the framing of the data.
 WIDEST_FSK = {"MSK": 3, "GMSK": 3, "GFSK": 10, "4FSK": 16, "8FSK": 40}
-PLAIN_PROMINENCE = 60
 LEAST_PROMINENCE = 18  # noise in ten thousand bins passes this about once in ten thousand signals
 
 
@@ -64,8 +63,6 @@ def _fsk_rate(baseband: Iq, band_share: float, slowest: float) -> float | None:
     steps = baseband[1:] * baseband[:-1].conj()
     best, best_prominence = None, float(LEAST_PROMINENCE)
     for lag in (1, 2, 4, 8, 16, 32, 64):
-        if best_prominence > PLAIN_PROMINENCE and lag in (2, 8, 32):
-            continue  # every other lag is enough to catch a slower line that is plainer still
         if steps.size < 24 * lag:
             break
         lowest, highest = max(slowest, 0.04 / lag, 16 / steps.size), min(1.45 * band_share, 0.5 / lag**0.8)
@@ -95,9 +92,8 @@ def _lines(trace: np.ndarray) -> tuple[Reals, Reals]:
     else:
         frequencies, power = np.fft.rfftfreq(size), power_of(scipy.fft.rfft(trace - trace.mean(), size))
     pooled = max(4, power.size // 512)
-    coarse = median_filter(
-        power[: power.size // pooled * pooled].reshape(-1, pooled).mean(axis=1), 17, mode="mirror"
-    )
+    pools = power[: power.size // pooled * pooled].reshape(-1, pooled)
+    coarse = median_filter(np.einsum("pb->p", pools) / pooled, 17, mode="mirror")
     level = np.interp(np.arange(power.size), (np.arange(coarse.size) + 0.5) * pooled, coarse)
     # The floor keeps the stop band, where there is next to nothing, from making lines of it.
     return frequencies, power / (level + 0.02 * median(coarse[coarse > 0.01 * coarse.mean()]) + 1e-37)

@@ -49,8 +49,8 @@ class Waterfall:
         window = np.hanning(self.bins)
         probe = tone(-frequency * np.arange(self.bins)) * (window / np.linalg.norm(window)).astype(np.float32)
         frames = self._iq[: self.frames * self.bins].reshape(self.frames, -1)
-        # BLAS would start threads of its own.
-        series: Iq = np.einsum("fs,s->f", frames, probe) - self.dc_offset * probe.sum()
+        # For a matrix product BLAS would start threads of its own.
+        series: Iq = np.vecdot(probe.conj(), frames) - self.dc_offset * probe.sum()
         return series
 
     def frequency(self, edge: float) -> float:
@@ -102,7 +102,7 @@ def _emptiest_bin(slices: Reals) -> int:
 
 def _quiet_level(slices: Reals, frames_per_slice: int) -> Reals:
     rank = int(QUIET_SHARE * len(slices))
-    low = np.partition(slices, rank, axis=0)[rank]
+    low = np.sort(slices.T.copy())[:, rank]
     rough = low * frames_per_slice / gammaincinv(frames_per_slice, (rank + 1) / (len(slices) + 1))
     # The mean of all slices near that level is steadier, and no longer depends on how busy the bin is.
     is_quiet = slices <= rough * (1 + 3 / np.sqrt(frames_per_slice))

@@ -57,9 +57,13 @@ def edges_of(cumulative: Reals, share: float) -> tuple[float, float]:
 
 
 def median(values: Reals) -> float:
+    return quantile(values, 0.5)
+
+
+def quantile(values: Reals, share: float) -> float:
     """As NumPy's, which on a short array spends most of its time on checks."""
-    ordered = np.sort(values)
-    return float(ordered[(values.size - 1) // 2] + ordered[values.size // 2]) / 2
+    ordered, (index, rest) = np.sort(values), divmod(share * (values.size - 1), 1)
+    return float(ordered[int(index)]) * (1 - rest) + float(ordered[int(index) + (rest > 0)]) * rest
 
 
 def tone(turns: Reals) -> Iq:

@@ -1,5 +1,7 @@
 """Where a batch runs: on local processes or on a Dask cluster."""
 
+import atexit
+import gc
 import logging
 import multiprocessing
 import os
@@ -53,6 +55,7 @@ class _LocalWorkers:
 def _die_with_parent() -> None:
     """Quietly on Ctrl-C, and also when the parent is killed, which a pool's process would never notice."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    atexit.register(gc.freeze)  # the parent waits for this process to end
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
