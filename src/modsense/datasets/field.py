@@ -25,6 +25,7 @@ NOISE_KEPT = 0.6
 WIDENING = {"OOK": (0.55, 80.0), "2FSK": (0.12, 4.0), "CW": (0.1, 20.0)}
 USUAL_WIDENING = (0.04, 2.0)
 FEWEST_FRAME_SYMBOLS = 10
+FAINT_RISE, SPLATTER_SHARE = 4, 0.02  # over the noise, and of the energy of the signal that it came from
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,13 @@ def _is_mixture(first: Transmission, second: Transmission) -> bool:
 
 
 def _is_noise(detection: Detection, heard: list[Transmission]) -> bool:
-    """Whether a detection holds no signal, no copy that the receiver made of one, and no spur."""
+    """Whether a detection holds no spur, and no more of any signal than a faint trace of its splatter."""
     view_width = detection.view[1] - detection.view[0]
+    rise = detection.power / (detection.noise_density * view_width)
     for source in heard:
+        share = rise * view_width * detection.sample_count / float(power_of(source.iq).sum())
+        if rise < FAINT_RISE and share < SPLATTER_SHARE:
+            continue
         energy = float(power_of(source.iq).mean()) * _shared_samples(detection, source)
         leak = 1.0 if _shared_width(detection, source) > 0 else 0.003
         if leak * energy > 0.1 * detection.sample_count * view_width:

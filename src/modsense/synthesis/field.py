@@ -8,13 +8,14 @@ from modsense.dsp.spectra import Iq
 from modsense.modulations import FAMILY_OF, MODULATIONS
 from modsense.synthesis.channel import propagate
 from modsense.synthesis.modulators import MODULATORS
-from modsense.synthesis.receiver import receive
+from modsense.synthesis.receiver import receive, swell
 from modsense.synthesis.scenes import Transmission, mix, place
 from modsense.synthesis.transmitter import in_packets, transmit
 from modsense.synthesis.waveform import Waveform, log_uniform
 
 LONGEST_SAMPLES = 70_000
-EMPTY_CHANCE = 0.07
+EMPTY_CHANCE = 0.14
+SWELL_CHANCE = 0.6  # of the empty ones
 CLEAN_CHANCE = 0.35
 NOISELESS_CHANCE = 0.07  # of the clean ones, as a simulator makes them
 NEIGHBOUR_CHANCE = 0.07
@@ -48,6 +49,8 @@ def field_scene(rng: Generator) -> tuple[Iq, list[Transmission]]:
     if rng.random() < EMPTY_CHANCE:
         centre, width = rng.uniform(-0.2, 0.2), log_uniform(0.02, 0.6, rng)
         iq = mix([], scipy.fft.next_fast_len(int(log_uniform(4000, LONGEST_SAMPLES, rng))), rng)
+        if rng.random() < SWELL_CHANCE:
+            iq += sum(swell(iq.size, rng) for _ in range(rng.integers(1, 4)))
         return receive(iq, (centre - width / 2, centre + width / 2), rng, overdrive_chance=0), []
 
     modulation = _draw_modulation(rng)

@@ -71,6 +71,19 @@ def _clutter(count: int, rng: Generator) -> Iq:
     return clutter
 
 
+def swell(count: int, rng: Generator) -> Iq:
+    """Noise that comes and goes in a part of the band, as from a power supply or a signal out of sight."""
+    distance = ((np.fft.fftfreq(count) - rng.random()) % 1 - 0.5) / log_uniform(0.004, 0.25, rng)
+    shape = 1 / np.sqrt(1 + np.abs(distance) ** log_uniform(2, 12, rng))
+    noise = scipy.fft.ifft(white_noise(count, rng) * shape.astype(np.float32), norm="ortho")
+    knots = int(log_uniform(2, 300, rng))
+    levels = rng.random(knots) ** log_uniform(0.3, 3, rng) * (rng.random(knots) < rng.uniform(0.3, 1.2))
+    positions = np.linspace(0, knots - 1, count) + rng.random()
+    envelope = np.interp(positions if rng.random() < 0.5 else positions // 1, np.arange(knots), levels)
+    swelling: Iq = noise * (envelope * log_uniform(0.9, 2.6, rng) / (levels.max() + 1e-9)).astype(np.float32)
+    return swelling
+
+
 def _filter(iq: Iq, band: tuple[float, float], rng: Generator) -> Iq:
     frequencies = np.fft.fftfreq(iq.size).astype(np.float32)
     if rng.random() < 0.5:
