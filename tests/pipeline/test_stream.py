@@ -13,6 +13,7 @@ COUNT = 2_600_000
 STEP = int(WINDOW_SAMPLES * (1 - OVERLAP_SHARE))
 # Across the start of the second window, inside the overlap, and across the end of the first.
 BURST_STARTS = (STEP - 15_000, STEP + 50_000, WINDOW_SAMPLES - 15_000)
+SHORT_WINDOW_SAMPLES, SHORT_WINDOWS = 1 << 17, {"sample_rate_hz": 250e3, "latency_s": 1}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def run(iq, chunk_samples, **settings):
     return sorted(found + stream.flush(), key=lambda each: each.signal.start_sample)
 
 
-@pytest.mark.parametrize("settings", [{}, {"sample_rate_hz": 250e3, "latency_s": 1}])
+@pytest.mark.parametrize("settings", [{}, SHORT_WINDOWS])
 def test_each_signal_is_reported_once_and_whole(band, settings):
     signals = [each.signal for each in run(band, COUNT, **settings)]
     expected = [("QPSK", 0, COUNT, 0), ("2FSK", 500_000, 1_500_000, 0)]
@@ -79,3 +80,55 @@ def test_a_recording_searched_in_stretches_gives_what_a_stream_does(Air, extra_s
     signals = modsense.classify(air.iq)
     assert len(signals) == 2
     assert signals == [each.signal for each in run(air.iq, 100_000)]
+
+
+def test_a_steady_signal_is_read_by_the_network_only_now_and_then(Air, monkeypatch):
+    model, read_counts = modsense.load_model(), []
+    scores = model.scores
+    monkeypatch.setattr(model, "scores", lambda frames: read_counts.append(len(frames)) or scores(frames))
+    air = Air(32 * SHORT_WINDOW_SAMPLES)
+    air.add(air.qpsk(air.iq.size, 8), offset=-0.2, power_db=10)
+    stream = modsense.SignalStream(model, **SHORT_WINDOWS)
+    (sighting,) = stream.push(air.iq) + stream.flush()
+    assert (sighting.signal.modulation, sighting.signal.sample_count) == ("QPSK", air.iq.size)
+    assert sighting.signal.power_dbfs == pytest.approx(10, abs=0.1)
+    assert sum(read_counts) < 32
+
+
+def test_what_happens_beside_and_after_a_remembered_signal_is_still_seen(Air):
+    air, part = Air(16 * SHORT_WINDOW_SAMPLES), 4 * SHORT_WINDOW_SAMPLES
+    air.add(air.qpsk(part, 8), offset=-0.2, power_db=10)
+    air.add(air.fsk(20_000, 40, 2), start=part // 2, offset=-0.05, power_db=-3)
+    # After a short silence, another signal takes the channel, with the same spectrum and power.
+    air.add(air.linear([-1, 1], part, 8), start=part + 10_000, offset=-0.2, power_db=10)
+    air.add(air.ofdm(air.iq.size, 512, 64), offset=0.25, power_db=5)
+    signals = sorted(
+        (each.signal for each in run(air.iq, 50_000, **SHORT_WINDOWS)), key=lambda each: each.band
+    )
+    found = {each.modulation: (each.start_sample, each.sample_count) for each in signals}
+    expected = {
+        "QPSK": (0, part),
+        "BPSK": (part + 10_000, part),
+        "2FSK": (part // 2, 20_000),
+        "OFDM": (0, air.iq.size),
+    }
+    assert len(signals) == len(expected)
+    assert found == {name: pytest.approx(span, abs=300) for name, span in expected.items()}
+
+
+@pytest.mark.parametrize("samples_per_chip", [8, 19])
+def test_slow_lora_is_one_signal_with_its_whole_band(Air, samples_per_chip):
+    count = 20 * 4096 * samples_per_chip
+    air = Air(count + 100_000)
+    air.add(air.lora(count, 4096, samples_per_chip), start=30_000, offset=0.2, power_db=5)
+    (signal,) = modsense.classify(air.iq)
+    assert (signal.modulation, signal.sample_count) == ("CSS", pytest.approx(count, rel=0.01))
+    assert signal.band == pytest.approx(0.2 + np.array([-0.5, 0.5]) / samples_per_chip, abs=0.004)
+
+
+def test_lora_in_neighbouring_channels_stays_apart(Air):
+    air = Air(700_000)
+    for offset in (0.1, 0.2):
+        air.add(air.lora(600_000, 2048, 16), start=30_000, offset=offset, power_db=5)
+    centres = sorted(np.mean(each.band) for each in modsense.classify(air.iq))
+    assert centres == pytest.approx([0.1, 0.2], abs=0.004)

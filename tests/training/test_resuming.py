@@ -53,7 +53,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(on_tones, tmp_path):
 
 
 def test_a_run_killed_before_its_first_checkpoint_starts_again(on_tones, tmp_path):
-    for name in (".lock", "log.csv", "checkpoint.pt.part"):
+    for name in (".lock", "log.csv", ".5e1f.part"):
         (tmp_path / name).write_text("")
     fit(on_tones(epochs=1), tmp_path)
     assert load_checkpoint(tmp_path).card.training.frames_seen > 0

@@ -11,7 +11,7 @@ from modsense.modulations import NOISE
 from modsense.signals import Candidate
 
 SURE_OF_FAMILY = 0.7
-SURE_OF_MODULATION = 0.55
+SURE_OF_MODULATION = 0.65  # a toss-up between two orders often leans further than 55 to 45
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from modsense.dsp.spectra import Iq
 from modsense.pipeline.tracks import EDGE_SAMPLES
 
 MOST_POWER_RATIO = 4
+MISSED_SHARE = 0.05  # of the longer part; the detector can lose a brief one between two others
 BAND_SLACK = 0.05  # of the wider band
 
 
@@ -55,7 +56,8 @@ def _are_joined(first: list[Detection], second: list[Detection]) -> bool:
     slack = BAND_SLACK * max(high - low, other_high - other_low)
     is_touching = shared_width > (slack if shared_samples > EDGE_SAMPLES else -slack)
     is_as_strong = 1 / MOST_POWER_RATIO < _main(first).power / _main(second).power < MOST_POWER_RATIO
-    return shared_samples > -EDGE_SAMPLES and is_touching and is_as_strong
+    longest_gap = max(EDGE_SAMPLES, MISSED_SHARE * max(stop - start, other_stop - other_start))
+    return -shared_samples < longest_gap and is_touching and is_as_strong
 
 
 def _is_scrap(scrap: Detection, group: list[Detection]) -> bool:

@@ -3,13 +3,12 @@
 import errno
 import json
 import os
-import secrets
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
+from modsense.drafts import drafted
 from modsense.errors import RecordingError
 from modsense.recordings.pairing import find_pair
 from modsense.recordings.recording import Recording
@@ -137,21 +136,11 @@ def _declare_extensions(info: Document) -> None:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """A reader, or a crash, sees the old file or the new one and nothing between."""
     if len(content) > MAX_METADATA_BYTES:
         raise RecordingError(
             f"its metadata would pass the limit of {MAX_METADATA_BYTES >> 20} MiB; use --csv"
         )
     if path.exists() and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, f"{path.name} is read-only")
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as stream:
-            if path.exists():
-                shutil.copymode(path, draft)
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with drafted(path) as draft:
+        draft.write_bytes(content)

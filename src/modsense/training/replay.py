@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from modsense.cores import usable_cores
 from modsense.datasets.field import field_examples, labelled_frames
 from modsense.models.framing import split_iq
 from modsense.training.batches import Batch, Place, Prepare
@@ -59,7 +60,7 @@ class ReplayedBatches:
         """The pool keeps what `prepare` made of the frames. To resume, it is first filled again."""
         device, own_frames = self.place.device, self.batch_frames // self.place.count
         is_gpu = device.type == "cuda"
-        cores = max(1, (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+        cores = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
         # A GPU learns faster than all the cores can make frames; on a CPU the two take about as long.
         workers = cores - 1 if is_gpu else cores // 2
         parcel_frames = own_frames // REUSE

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ import torch
 from filelock import FileLock, Timeout
 from torch import Tensor, nn
 
+from modsense.drafts import DRAFT_PATTERN, drafted
 from modsense.errors import DatasetError, ModelError, UsageError
 from modsense.models.card import Card
 from modsense.networks import create_network
@@ -23,7 +23,6 @@ from modsense.training.settings import Settings
 from modsense.training.sources import Source, SplitData
 
 FORMAT_VERSION = 1
-_DRAFT = ".part"
 
 
 @dataclass(frozen=True)
@@ -67,14 +66,9 @@ def save_log(run: Path, rows: Sequence[dict[str, Any]]) -> None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """In one step, so that a kill or a power cut leaves the last whole file."""
-    draft = path.with_name(path.name + _DRAFT)
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with drafted(path) as draft:
+            draft.write_bytes(content)
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from error
 
@@ -123,8 +117,8 @@ def find_checkpoint(run: Path) -> Checkpoint | None:
     if (run / CHECKPOINT).exists():
         return load_checkpoint(run)
     # What a run leaves if it is killed before its first checkpoint.
-    leftovers = {LOCK, LOG, LOG + _DRAFT, CHECKPOINT + _DRAFT} if (run / LOCK).exists() else set()
-    if run.exists() and (not run.is_dir() or {path.name for path in run.iterdir()} - leftovers):
+    leftovers = {run / LOCK, run / LOG, *run.glob(DRAFT_PATTERN)} if (run / LOCK).exists() else set()
+    if run.exists() and (not run.is_dir() or set(run.iterdir()) - leftovers):
         raise UsageError(f"{run} already exists; name a new folder")
     return None
 
@@ -136,6 +130,8 @@ def claimed(run: Path) -> Iterator[None]:
     try:
         run.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
+        for leftover in run.glob(DRAFT_PATTERN):
+            leftover.unlink()
     except Timeout as error:
         raise UsageError(f"{run} is being trained by another process") from error
     except OSError as error:
