@@ -36,9 +36,14 @@ def describe() -> None:
     """Find the signals in a radio recording or live stream and name the modulation of each."""
 
 
+def _skip_last_collection() -> None:
+    """It would add a fifth to a small file's time. But Triton would print all that was left as leaks."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
-    # A last collection of all that was imported would add a fifth to a small file's time.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     try:
         app()
     except ModsenseError as error:
