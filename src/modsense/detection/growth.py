@@ -16,6 +16,7 @@ from modsense.dsp.spectra import Reals, cumulative_power, edges_of, median
 MOST_ROUNDS = 6
 SPARSE_SHARE = 0.2
 SPUR_BINS = 11
+LEAST_LIFT = 1.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,8 @@ def _measure(waterfall: Waterfall, on: NDArray[np.intp], near: slice) -> Patch |
     elif resting is not None and smooth[near].sum() > 1.5 * quiet[near].sum():
         # Under a burst, spurs and continuous neighbours are background. A change of gain lifts all of it.
         peak = near.start + int((smooth - quiet)[near].argmax())
-        lift = None if is_sparse or frames < 16 else find_plateau(smooth / floor, peak, least_share=0.5)
+        is_lifted = not is_sparse and frames >= 16 and median(smooth / floor) > LEAST_LIFT
+        lift = find_plateau(smooth / floor, peak, least_share=0.5) if is_lifted else None
         lifted = waterfall.floor * (lift if lift and 1 < lift < smooth[peak] / floor[peak] / 10 else 1.0)
         noise = np.where(waterfall.quiet > 1.6 * lifted, waterfall.quiet, lifted)
     else:
