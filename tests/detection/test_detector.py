@@ -117,3 +117,25 @@ def test_symbol_rate(Air, family, samples_per_symbol, index):
 @pytest.mark.parametrize("family", ["psk", "fsk"])
 def test_noise_has_no_symbol_rate(Air, family):
     assert symbol_rate(Air(8000).iq, SHARE, family, None) is None
+
+
+def test_carriers_in_evenly_spaced_channels_are_not_each_other_s_sidebands(Air):
+    air, offsets = Air(1 << 19), [0.1, 0.15004, 0.19997]
+    for offset, power_db in zip(offsets, (5, 12, 5), strict=True):
+        air.add(np.ones(air.iq.size), offset=offset, power_db=power_db)
+    assert sorted(map(centre, find(air.iq))) == pytest.approx(offsets, abs=1e-4)
+
+
+def test_the_sidebands_of_a_tone_belong_to_their_carrier(Air):
+    air = Air(1 << 19)
+    air.add(1 + 0.9 * np.cos(2 * np.pi * 0.05 * np.arange(air.iq.size)), offset=0.15, power_db=12)
+    (found,) = find(air.iq)
+    assert found.band == pytest.approx((0.1, 0.2), abs=0.005)
+
+
+@pytest.mark.parametrize("count", [70_000, 91_000, 103_000])
+def test_two_clean_signals_of_constant_level_are_strangers(Air, count):
+    air = Air(1 << 19)
+    air.add(air.fsk(air.iq.size, 100, 0.5), offset=-0.2, power_db=25)
+    air.add(air.fsk(count, 100, 0.5), start=200_000, offset=0.31, power_db=12)
+    assert sorted(map(centre, find(air.iq))) == pytest.approx([-0.2, 0.31], abs=0.002)

@@ -17,7 +17,11 @@ class Envelope:
         # A few lengths serve all bands, since planning a transform takes longer than running it.
         count = 2 ** math.ceil(math.log2(1.5 * (band[1] - band[0] + margin) * size + 8))
         power = power_of(excerpt.filtered(round(sum(band) / 2 * size), band, margin, count))
-        self._rhythm = scipy.fft.rfft(power / (power.mean() + 1e-37))[1:]
+        # The ringing at the excerpt's ends, and its padding, would make any two steady signals alike.
+        stop = count * excerpt.sample_count // size
+        ringing, level = min(stop // 8, math.ceil(2 * count / (margin * size))), power[:stop].mean()
+        power[:ringing] = power[stop - ringing :] = level
+        self._rhythm = scipy.fft.rfft(power / (level + 1e-37))[1:]
         self._rhythm /= math.sqrt(power_of(self._rhythm).sum()) + 1e-15
         self._shares = power_of(self._rhythm)
 

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from modsense.detection.copies import is_copy
+from modsense.detection.copies import is_copy, is_sideband
 from modsense.detection.envelopes import envelope_of
 from modsense.detection.growth import Patch
 from modsense.detection.waterfall import Waterfall
@@ -82,7 +82,8 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
     if can_pair and 0.5 * excerpt.power(weak_band) < excerpt.power(mirror) < 2 * excerpt.power(weak_band):
         is_lobe = keys_together and is_adjacent and share < 0.2
         are_tones = _is_tone(strong) and _is_tone(weak)
-        if is_lobe or are_tones or envelope_of(excerpt, mirror, gap).correlation(other) > 0.15:
+        are_alike = is_lobe or are_tones or envelope_of(excerpt, mirror, gap).correlation(other) > 0.15
+        if are_alike and (is_adjacent or keys_together or is_sideband(excerpt, band, weak_band)):
             return Kinship.PART if distance < 0.25 and share > 1e-3 else by_size
     return Kinship.STRANGER
 
