@@ -7,16 +7,14 @@ from modsense.detection.bands import LINE_BINS
 from modsense.detection.dc import LOUD_RISE
 from modsense.detection.growth import Patch
 from modsense.detection.waterfall import Waterfall
-from modsense.dsp.spectra import power_of
+from modsense.dsp.spectra import Iq, median, power_of
 
 STRONGEST_SPUR = 0.2  # as a share of the noise in the whole band
 PARTS = 4
 
 
 def is_artefact(waterfall: Waterfall, patch: Patch) -> bool:
-    return (
-        _is_dc_residue(waterfall, patch) or _is_filter_skirt(waterfall, patch) or _is_spur(waterfall, patch)
-    )
+    return _is_dc_residue(waterfall, patch) or _is_filter_skirt(waterfall, patch)
 
 
 def _is_dc_residue(waterfall: Waterfall, patch: Patch) -> bool:
@@ -33,7 +31,7 @@ def _is_filter_skirt(waterfall: Waterfall, patch: Patch) -> bool:
     return bool(around.max() > 10 * patch.noise[patch.core()].mean() and around.max() > patch.excess.max())
 
 
-def _is_spur(waterfall: Waterfall, patch: Patch) -> bool:
+def is_spur(waterfall: Waterfall, patch: Patch) -> bool:
     """Whether a patch is all or part of a faint, bare tone that lasts the whole window."""
     peak = int(patch.excess.argmax())
     own_power = float(patch.excess[max(0, peak - 2) : peak + 3].sum())
@@ -48,6 +46,12 @@ def _is_spur(waterfall: Waterfall, patch: Patch) -> bool:
     # A burst that overloads the receiver pushes its spurs down.
     loudness = waterfall.totals[: series.size // parts * parts].reshape(parts, -1).mean(axis=1)
     tone_powers = tone_powers[loudness <= LOUD_RISE * loudness.min()]
-    return bool(
-        np.median(tone_powers) > 0.7 * patch.excess[peak] and tone_powers.min() > 0.45 * patch.excess[peak]
-    )
+    is_tone = median(tone_powers) > 0.7 * patch.excess[peak] and tone_powers.min() > 0.45 * patch.excess[peak]
+    return bool(is_tone and not _carries_speech(series))
+
+
+def _carries_speech(series: Iq) -> bool:
+    """Noise moves a tone's amplitude and its phase alike, and amplitude modulation only the first."""
+    turns, amplitudes = series[1:] * series[:-1].conj(), np.abs(series)
+    across = np.angle(turns * turns.sum().conj()) ** 2 * np.abs(turns)
+    return bool(np.sum(np.diff(amplitudes) ** 2) > across.sum() * np.exp(14 / np.sqrt(series.size)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,29 +42,45 @@ class Prospect:
         return whole if detection.baseband.any() else None
 
 
-def survey(
-    iq: Iq, *, starting_before: int | None = None, strangers: Sequence[Outline] = ()
-) -> list[Prospect]:
-    """Some will be humps of noise: telling those from a noise-like signal is left to the model.
+@dataclass(frozen=True)
+class Tone:
+    """A faint, bare carrier: a spur, unless it is what a signal leaves in a pause."""
+
+    band: Band
+    power: float
+
+
+class Survey(NamedTuple):
+    prospects: list[Prospect]
+    tones: list[Tone]
+
+
+def survey(iq: Iq, *, starting_before: int | None = None, strangers: Sequence[Outline] = ()) -> Survey:
+    """Some prospects will be humps of noise: telling those from a noise-like signal is left to the model.
 
     `strangers` are steady signals that an earlier window has shown to be separate transmitters.
     """
     if iq.size < FEWEST_SAMPLES:
-        return []
+        return Survey([], [])
     waterfall = make_waterfall(iq)
-    patches = find_patches(waterfall, strangers)
+    patches, spurs = find_patches(waterfall, strangers)
     prospects = [
         Prospect(waterfall, patch, patches)
         for patch in sorted(patches, key=lambda each: (each.rows.start, each.rows.stop))
         if starting_before is None or patch.rows.start * waterfall.bins < starting_before
     ]
-    filled = find_filled_band(waterfall, patches)
-    return [*prospects, Prospect(waterfall, filled, None)] if filled else prospects
+    if filled := find_filled_band(waterfall, patches):
+        prospects.append(Prospect(waterfall, filled, None))
+    tones = [
+        Tone(waterfall.band(*each.edges(0.9)), float(each.excess.sum()) / waterfall.bins) for each in spurs
+    ]
+    return Survey(prospects, tones)
 
 
 def detect(iq: Iq, band_share: float, *, starting_before: int | None = None) -> Iterator[Detection]:
-    """All that `survey` finds, measured."""
-    return filter(None, (each.measured(band_share) for each in survey(iq, starting_before=starting_before)))
+    """The prospects that `survey` finds, measured."""
+    prospects = survey(iq, starting_before=starting_before).prospects
+    return filter(None, (each.measured(band_share) for each in prospects))
 
 
 def _room(waterfall: Waterfall, patch: Patch, patches: list[Patch]) -> Band:

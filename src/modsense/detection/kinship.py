@@ -52,6 +52,10 @@ def kinship(waterfall: Waterfall, strong: Patch, weak: Patch) -> Kinship:
     is_throughout = shared_frames > 0.5 * strong.frames
     if (gap := max(band[0] - weak_band[1], weak_band[0] - band[1])) <= 0:
         return Kinship.PART if keys_together else Kinship.STRANGER
+    if (carrier := _carrier_between(strong, weak)) and is_sideband(
+        waterfall.excerpt(samples), waterfall.band(*carrier), weak_band
+    ):
+        return Kinship.PART
     if share < 0.2 and not is_adjacent:
         can_clip = strong.excess.sum() > CLIPPING_SHARE * waterfall.totals[strong.rows].mean()
         if is_copy(lambda: waterfall.excerpt(samples), band, weak_band, can_clip=bool(can_clip)):
@@ -94,6 +98,13 @@ def _overlap(first: slice, second: slice) -> bool:
 
 def _is_tone(patch: Patch) -> bool:
     return patch.width(0.9) <= TONE_BINS
+
+
+def _carrier_between(strong: Patch, weak: Patch) -> tuple[int, int] | None:
+    """The bins of the strong patch's peak, if that patch already holds the twin of a weak tone beyond it."""
+    peak, line = int(strong.excess.argmax()), int(weak.excess.argmax())
+    twin = strong.excess[max(0, 2 * peak - line - 2) : max(0, 2 * peak - line + 3)].sum()
+    return (peak - 1, peak + 2) if _is_tone(weak) and 0.5 < twin / weak.excess.sum() < 2 else None
 
 
 def _is_faint(strong: Patch, weak: Patch) -> bool:

@@ -13,6 +13,8 @@ from modsense.detection.waterfall import Waterfall
 from modsense.dsp.spectra import Iq, Reals, power_edges, power_of
 
 RESOLVED_BINS = 10  # a band of fewer bins is measured again, at a finer resolution
+FEWEST_SIDEBAND_BINS, CARRIER_NARROWNESS = 8, 100
+LEAKAGE = 0.15  # bounds the share of a tone that falls over two bins away, times the cycles in a bin
 FEWEST_CYCLES = 100  # even a bare carrier is seen through a band this many times its duration's inverse
 
 
@@ -55,12 +57,19 @@ def measure(waterfall: Waterfall, patch: Patch, limits: Band, band_share: float)
         1 / waterfall.bins,
         waterfall.frequency(patch.columns.start),
     )
+    sidebands: Band | None = None
     while np.ptp(power_edges(excess, 0.99)) < RESOLVED_BINS and step * excerpt.spectrum.size > 4:
+        edges = None if sidebands else _sideband_edges(excess, LEAKAGE / (step * excerpt.sample_count))
+        if edges and np.ptp(edges) > FEWEST_SIDEBAND_BINS:
+            sidebands = origin + edges[0] * step, origin + edges[1] * step
         if (finer := _zoom(excerpt, (origin, origin + excess.size * step), step, noise_density)) is None:
             break
         excess, step, origin = finer
     low, high = (origin + edge * step for edge in power_edges(excess, 0.99))
     view_low, view_high = (origin + edge * step for edge in _view_edges(excess))
+    # In the finest bins a carrier's own leakage hides the faint sidebands of speech.
+    if sidebands and np.ptp(sidebands) > CARRIER_NARROWNESS * np.ptp(power_edges(excess, 0.7)) * step:
+        view_low, view_high = min(view_low, sidebands[0]), max(view_high, sidebands[1])
     shortfall = max(0.0, min(FEWEST_CYCLES / excerpt.sample_count, 0.5) - (view_high - view_low)) / 2
     view = (view_low - shortfall, view_high + shortfall)
     baseband, rate = excerpt.isolate(view, band_share, limits)
@@ -128,13 +137,16 @@ def _zoom(
 def _view_edges(excess: Reals) -> tuple[float, float]:
     """The band to scale a signal to: its 99% band, less long skirts, plus sidebands that a carrier dwarfs."""
     low, high = _body_edges(excess)
+    side_low, side_high = _sideband_edges(excess) or (low, high)
+    return min(low, side_low), max(high, side_high)
+
+
+def _sideband_edges(excess: Reals, leaked_share: float = 0) -> tuple[float, float] | None:
+    """Of what is left beside a carrier, if there is a carrier and anything is."""
     rest = excess.copy()
     peak = int(excess.argmax())
     rest[max(0, peak - 2) : peak + 3] = 0
-    if 0.002 * excess.sum() < rest.sum() < 0.6 * excess.sum():
-        rest_low, rest_high = _body_edges(rest)
-        return min(low, rest_low), max(high, rest_high)
-    return low, high
+    return _body_edges(rest) if 0.002 + leaked_share < rest.sum() / excess.sum() < 0.6 else None
 
 
 def _body_edges(excess: Reals) -> tuple[float, float]:

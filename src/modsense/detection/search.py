@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.ndimage import median_filter
 
-from modsense.detection.artefacts import is_artefact
+from modsense.detection.artefacts import is_artefact, is_spur
 from modsense.detection.growth import Patch, grow
 from modsense.detection.kinship import NEAR_FRAMES, Kinship, kinship
 from modsense.detection.outlines import Outline, outline_of
@@ -16,8 +16,8 @@ from modsense.detection.waterfall import Waterfall
 MOST_SEEDS = 2000  # bounds the time that one window can take
 
 
-def find_patches(waterfall: Waterfall, strangers: Sequence[Outline] = ()) -> list[Patch]:
-    """One patch for each signal. `strangers` have already proved to be separate transmitters."""
+def find_patches(waterfall: Waterfall, strangers: Sequence[Outline] = ()) -> tuple[list[Patch], list[Patch]]:
+    """One patch for each signal, and the spurs. `strangers` have already proved to be separate transmitters."""
 
     @cache
     def identity(patch: Patch) -> Outline | None:
@@ -29,6 +29,7 @@ def find_patches(waterfall: Waterfall, strangers: Sequence[Outline] = ()) -> lis
 
     seeds = Seeds(waterfall)
     patches: list[Patch] = []
+    spurs: list[Patch] = []
     for _ in range(MOST_SEEDS):
         if (seed := seeds.strongest()) is None:
             break
@@ -38,9 +39,13 @@ def find_patches(waterfall: Waterfall, strangers: Sequence[Outline] = ()) -> lis
             seeds.refresh(*seed)
             continue
         seeds.refresh(*_erase(waterfall, patch))
-        if not is_artefact(waterfall, patch) and (whole := _adopt(waterfall, patches, patch, are_strangers)):
+        if is_artefact(waterfall, patch):
+            continue
+        if is_spur(waterfall, patch):
+            spurs.append(patch)
+        elif whole := _adopt(waterfall, patches, patch, are_strangers):
             seeds.refresh(*_erase(waterfall, whole))
-    return [patch for patch in patches if not _is_backdrop(patch, patches, 1.0)]
+    return [patch for patch in patches if not _is_backdrop(patch, patches, 1.0)], spurs
 
 
 def find_filled_band(waterfall: Waterfall, patches: list[Patch]) -> Patch | None:

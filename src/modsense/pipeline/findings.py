@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from modsense.detection.detector import survey
+from modsense.detection.detector import Tone, survey
 from modsense.detection.measurement import Detection
 from modsense.detection.outlines import Outline
 from modsense.detection.windows import Window
@@ -22,7 +22,9 @@ PASSING_FRAMES = 4  # read from a signal that runs through a window, since later
 class Findings:
     start_sample: int
     next_start_sample: int  # of the next window
+    stop_sample: int
     pieces: list[Track]  # the strongest first
+    tones: list[Tone]
 
 
 class Searcher:
@@ -45,7 +47,8 @@ class Searcher:
         pieces: list[Track] = []
         passing: dict[Detection, Outline | None] = {}
         others: list[Detection] = []
-        for prospect in survey(window.iq, starting_before=starting_before, strangers=strangers):
+        prospects, tones = survey(window.iq, starting_before=starting_before, strangers=strangers)
+        for prospect in prospects:
             outline = prospect.outline
             if outline and (known := next(filter(outline.matches, remembered), None)):
                 earlier = self._steady[known] = remembered[known]
@@ -60,7 +63,9 @@ class Searcher:
         self._steady |= {outline: named.get(each) for each, outline in passing.items() if outline}
         pieces += self._with_sweeps_whole(named | self._name(others, window), window)
         pieces.sort(key=lambda each: -each.energy)
-        return Findings(window.start_sample, window.next_start_sample, pieces)
+        return Findings(
+            window.start_sample, window.next_start_sample, window.start_sample + window.iq.size, pieces, tones
+        )
 
     def _name(
         self, detections: list[Detection], window: Window, most_frames: int | None = None

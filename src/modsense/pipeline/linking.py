@@ -26,6 +26,9 @@ class Linker:
         announced = set(self._tracks)
         for piece in findings.pieces:
             self._file(piece, findings.start_sample, announced)
+        for key, track in self._tracks.items():
+            if any(track.idles_as(tone, findings.start_sample) for tone in findings.tones):
+                self._tracks[key] = track.lasting_until(findings.stop_sample)
         return self.close(before_sample=findings.next_start_sample)
 
     def ongoing(self) -> list[Sighting]:
