@@ -17,7 +17,7 @@ MOST_SEEDS = 2000  # bounds the time that one window can take
 
 
 def find_patches(waterfall: Waterfall, strangers: Sequence[Outline] = ()) -> tuple[list[Patch], list[Patch]]:
-    """One patch for each signal, and the spurs. `strangers` have already proved to be separate transmitters."""
+    """One patch for each signal, and the spurs. `strangers` are known to be separate transmitters."""
 
     @cache
     def identity(patch: Patch) -> Outline | None:

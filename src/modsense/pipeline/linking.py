@@ -4,6 +4,7 @@ import math
 from itertools import count
 
 from modsense.models.card import Card
+from modsense.pipeline.continuity import belongs_with, idles_as, longest_pause
 from modsense.pipeline.description import describe
 from modsense.pipeline.findings import Findings
 from modsense.pipeline.tracks import Track
@@ -27,7 +28,7 @@ class Linker:
         for piece in findings.pieces:
             self._file(piece, findings.start_sample, announced)
         for key, track in self._tracks.items():
-            if any(track.idles_as(tone, findings.start_sample) for tone in findings.tones):
+            if any(idles_as(track, tone, findings.start_sample) for tone in findings.tones):
                 self._tracks[key] = track.lasting_until(findings.stop_sample)
         return self.close(before_sample=findings.next_start_sample)
 
@@ -39,7 +40,7 @@ class Linker:
         ended = [
             key
             for key, track in self._tracks.items()
-            if track.stop_sample + track.longest_pause(self._overlap_samples) < before_sample
+            if track.stop_sample + longest_pause(track, self._overlap_samples) < before_sample
         ]
         return [self._sighting(key, self._tracks.pop(key), final=True) for key in ended]
 
@@ -51,7 +52,7 @@ class Linker:
         own_key = None
         for key, track in list(self._tracks.items()):
             is_free = own_key is None or key not in announced
-            if is_free and track.belongs_with(piece, window_start_sample, self._overlap_samples):
+            if is_free and belongs_with(track, piece, window_start_sample, self._overlap_samples):
                 piece = track.joined(piece, self._card)
                 if own_key is None:
                     own_key = key

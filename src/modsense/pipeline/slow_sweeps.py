@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from modsense.detection.isolation import Band, Excerpt
 from modsense.detection.measurement import Detection
 from modsense.dsp.spectra import Iq
-from modsense.pipeline.tracks import EDGE_SAMPLES
+from modsense.pipeline.continuity import EDGE_SAMPLES
 
 MOST_POWER_RATIO = 4
 MISSED_SHARE = 0.05  # of the longer part; the detector can lose a brief one between two others
