@@ -12,7 +12,7 @@ from modsense.detection.measurement import Detection
 from modsense.detection.windows import WINDOW_SAMPLES, Window, Windows
 from modsense.dsp.spectra import Iq, Reals, power_of
 from modsense.models.framing import cut_frames, frame_starts
-from modsense.models.presence import LEAST_STEADY_PRESENCE, shipped_presence
+from modsense.models.presence import least_presence, shipped_presence
 from modsense.modulations import NOISE
 from modsense.recordings import Recording
 
@@ -81,7 +81,7 @@ def _marked_part(detection: Detection, mark: Mark, band_share: float) -> Iq:
 
 def _is_noise(floor: Detection, band_share: float) -> bool:
     """The detector offers every window's floor, and only a model can tell a wide signal from noise."""
-    return shipped_presence(floor.baseband, band_share) < LEAST_STEADY_PRESENCE
+    return shipped_presence(floor.baseband, band_share) < least_presence(floor)
 
 
 def _piece(detection: Detection, baseband: Iq, frame_samples: int, rng: Generator) -> Piece:

@@ -1,14 +1,21 @@
-"""Tells a signal from noise for models that were never shown any noise."""
+"""Tells a signal from noise, also for models that were never shown any."""
 
+from modsense.detection.measurement import Detection
 from modsense.dsp.resampling import resample
 from modsense.dsp.spectra import Iq
 from modsense.models.evidence import gather_evidence
 from modsense.models.model import load_model
 
-# Every window offers its steady noise to the model, so that takes more to be believed than a burst does.
-LEAST_PRESENCE = 0.6
-LEAST_STEADY_PRESENCE = 0.9
+# Steady noise and faint swells of it are offered all the time, so they take more to be believed.
+LEAST_PRESENCE, LEAST_DOUBTFUL_PRESENCE = 0.6, 0.8
+FAINT_SNR = 2.0
 MOST_FRAMES = 4
+
+
+def least_presence(detection: Detection) -> float:
+    """The probability of not being noise from which a detection counts as a signal."""
+    is_faint = detection.power < FAINT_SNR * detection.noise_density * (detection.band[1] - detection.band[0])
+    return LEAST_DOUBTFUL_PRESENCE if detection.is_steady or is_faint else LEAST_PRESENCE
 
 
 def shipped_presence(baseband: Iq, band_share: float) -> float:

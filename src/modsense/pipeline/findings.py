@@ -8,13 +8,12 @@ from modsense.detection.outlines import Outline
 from modsense.detection.windows import Window
 from modsense.models.judgement import judge
 from modsense.models.model import Model
-from modsense.models.presence import LEAST_PRESENCE, LEAST_STEADY_PRESENCE, shipped_presence
+from modsense.models.presence import FAINT_SNR, least_presence, shipped_presence
 from modsense.modulations import NOISE
 from modsense.pipeline.slow_sweeps import sweep_groups, unite
 from modsense.pipeline.tracks import Track
 
 MEMORY_WINDOWS = 8
-LEAST_UNKNOWN_SNR = 2.0  # what rises less than this and looks like nothing is a swell in the noise
 PASSING_FRAMES = 4  # read from a signal that runs through a window, since later windows add to them
 
 
@@ -74,13 +73,16 @@ class Searcher:
         card = self._model.card
         if NOISE not in card.labels:
             detections = [
-                each for each in detections if shipped_presence(each.baseband, card.band_share) >= _bar(each)
+                each
+                for each in detections
+                if shipped_presence(each.baseband, card.band_share) >= least_presence(each)
             ]
         named = {}
         for detection, evidence in zip(detections, judge(self._model, detections, most_frames), strict=True):
             piece = Track.of(detection, evidence, window.start_sample, card)
-            if evidence.presence >= _bar(detection) and (
-                piece.decision.family or piece.decision.modulation or piece.snr > LEAST_UNKNOWN_SNR
+            # What is faint and looks like nothing is a swell in the noise.
+            if evidence.presence >= least_presence(detection) and (
+                piece.decision.family or piece.decision.modulation or piece.snr > FAINT_SNR
             ):
                 named[detection] = piece
         return named
@@ -91,7 +93,3 @@ class Searcher:
             if any(piece.decision.family == "chirp" for piece in whole.values()):
                 named = {each: piece for each, piece in named.items() if each not in group} | whole
         return list(named.values())
-
-
-def _bar(detection: Detection) -> float:
-    return LEAST_STEADY_PRESENCE if detection.is_steady else LEAST_PRESENCE
