@@ -15,6 +15,7 @@ from modsense.workflows.worker_model import worker_model
 from modsense.workflows.workers import Workers
 
 FEWEST_STRETCHES = 3  # fewer are done before a worker has started
+QUEUED = 4  # for each worker: enough to last while this process searches one and links several
 MOST_WAITING = 4  # results held back behind a slow one
 
 
@@ -35,14 +36,14 @@ class SharedSearch:
             return
         pending: deque[Future[Searched]] = deque()
         for index, stretch in enumerate(stretches):
-            # A worker has a second stretch waiting, except at the end, where this process would then idle.
-            backlog = self.count * (2 if len(stretches) - index > 2 * self.count else 1)
+            # Near the end a long queue would leave this process idle.
+            backlog = min(QUEUED * self.count, len(stretches) - index + self.count - 1)
             if sum(not each.done() for each in pending) < backlog:
                 pending.append(self.workers.submit(partial(_search_on_worker, stretch, self.model_path)))
             else:
                 pending.append(Future())
                 pending[-1].set_result(search_stretch(stretch, model))
-            while pending and (pending[0].done() or len(pending) > 2 * self.count + MOST_WAITING):
+            while pending and (pending[0].done() or len(pending) > QUEUED * self.count + MOST_WAITING):
                 yield pending.popleft().result()
         yield from (each.result() for each in pending)
 
