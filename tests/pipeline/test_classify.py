@@ -98,7 +98,7 @@ def test_white_noise_gives_no_signal(Air, count):
     assert modsense.classify(Air(count).iq) == []
 
 
-@pytest.mark.parametrize("level", [0, 1, -0.0039 + 0.3j])
+@pytest.mark.parametrize("level", [0, 1, -0.0039 + 0.3j, 0.7071 - 0.013j, 1234.567j])
 def test_silence_gives_no_signal(level):
     assert modsense.classify(np.full(50_000, level, np.complex64)) == []
 

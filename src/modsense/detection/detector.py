@@ -12,10 +12,11 @@ from modsense.detection.measurement import Detection, measure
 from modsense.detection.outlines import Outline, outline_of
 from modsense.detection.search import find_filled_band, find_patches
 from modsense.detection.waterfall import Waterfall, make_waterfall
-from modsense.dsp.spectra import Iq
+from modsense.dsp.spectra import Iq, power_of
 
 FEWEST_SAMPLES = 128
 PROBE_SAMPLES = 1 << 15
+ROUNDING = 1e-11  # of the power of a DC offset: what single precision can leave of it
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Prospect:
         probe = replace(patch, rows=slice(0, min(waterfall.frames, PROBE_SAMPLES // waterfall.bins)))
         detection = measure(waterfall, probe, (-np.inf, np.inf), band_share)
         whole = replace(detection, start_sample=0, sample_count=waterfall.sample_count, is_steady=True)
-        return whole if detection.baseband.any() else None
+        return whole if power_of(whole.baseband).max() > ROUNDING * abs(waterfall.dc_offset) ** 2 else None
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ def fit(settings: Settings, run: Path, notify: Notify = lambda message: None) ->
                 f"{run}: training diverged, and any checkpoint there is from before that; "
                 f"try a learning rate below {plan.preset.learning_rate:.2g} in a new run"
             ) from error
+    # A process that ends while its last exchange is still being cleared away can abort.
+    fabric.barrier()
     return is_writer
 
 
