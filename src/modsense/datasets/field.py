@@ -135,10 +135,11 @@ def _is_noise(detection: Detection, heard: list[Transmission]) -> bool:
     view_width = detection.view[1] - detection.view[0]
     rise = detection.power / (detection.noise_density * view_width)
     for source in heard:
-        share = rise * view_width * detection.sample_count / float(power_of(source.iq).sum())
+        power = power_of(source.iq)
+        share = rise * view_width * detection.sample_count / float(power.sum())
         if rise < FAINT_RISE and share < SPLATTER_SHARE:
             continue
-        energy = float(power_of(source.iq).mean()) * _shared_samples(detection, source)
+        energy = float(power.mean()) * _shared_samples(detection, source)
         leak = 1.0 if _shared_width(detection, source) > 0 else 0.003
         if leak * energy > 0.1 * detection.sample_count * view_width:
             return False

@@ -88,8 +88,7 @@ def _piece(detection: Detection, baseband: Iq, frame_samples: int, rng: Generato
     frames = cut_frames(baseband, frame_starts(baseband.size, frame_samples), frame_samples)
     energies = power_of(frames).sum(axis=1)
     frames = frames[energies >= PAUSE_POWER * energies.mean()]
-    width = detection.band[1] - detection.band[0]
-    snr_db = 10 * np.log10(detection.power / (detection.noise_density * width))
+    snr_db = 10 * np.log10(detection.snr)
     energy = detection.power * baseband.size / detection.baseband_rate
     view_width = detection.view[1] - detection.view[0]
     return Piece(frames, rng.random(len(frames)), energy, detection.power, view_width, float(snr_db))

@@ -102,9 +102,11 @@ def _is_tone(patch: Patch) -> bool:
 
 def _carrier_between(strong: Patch, weak: Patch) -> tuple[int, int] | None:
     """The bins of the strong patch's peak, if that patch already holds the twin of a weak tone beyond it."""
+    if not _is_tone(weak):
+        return None
     peak, line = int(strong.excess.argmax()), int(weak.excess.argmax())
     twin = strong.excess[max(0, 2 * peak - line - 2) : max(0, 2 * peak - line + 3)].sum()
-    return (peak - 1, peak + 2) if _is_tone(weak) and 0.5 < twin / weak.excess.sum() < 2 else None
+    return (peak - 1, peak + 2) if 0.5 < twin / weak.excess.sum() < 2 else None
 
 
 def _is_faint(strong: Patch, weak: Patch) -> bool:

@@ -15,6 +15,7 @@ from modsense.dsp.spectra import Iq, Reals, power_edges, power_of
 RESOLVED_BINS = 10  # a band of fewer bins is measured again, at a finer resolution
 FEWEST_SIDEBAND_BINS, CARRIER_NARROWNESS = 8, 100
 LEAKAGE = 0.15  # bounds the share of a tone that falls over two bins away, times the cycles in a bin
+STEADY_SHARE = 0.95  # of a window
 FEWEST_CYCLES = 100  # even a bare carrier is seen through a band this many times its duration's inverse
 
 
@@ -35,6 +36,15 @@ class Detection:
     @property
     def stop_sample(self) -> int:
         return self.start_sample + self.sample_count
+
+    @property
+    def energy(self) -> float:
+        return self.power * self.sample_count
+
+    @property
+    def snr(self) -> float:
+        """Its power over that of the noise within `band`."""
+        return self.power / (self.noise_density * (self.band[1] - self.band[0]))
 
 
 def _span_of(waterfall: Waterfall, patch: Patch) -> slice:
@@ -96,7 +106,7 @@ def measure(waterfall: Waterfall, patch: Patch, limits: Band, band_share: float)
         view=(float(view[0] - turns), float(view[1] - turns)),
         baseband=_shorten_silences(baseband[first:last], patch, start, 1 / rate, waterfall.bins),
         baseband_rate=rate,
-        is_steady=patch.frames >= 0.95 * waterfall.frames,
+        is_steady=patch.frames >= STEADY_SHARE * waterfall.frames,
     )
 
 

@@ -14,8 +14,7 @@ MOST_FRAMES = 4
 
 def least_presence(detection: Detection) -> float:
     """The probability of not being noise from which a detection counts as a signal."""
-    is_faint = detection.power < FAINT_SNR * detection.noise_density * (detection.band[1] - detection.band[0])
-    return LEAST_DOUBTFUL_PRESENCE if detection.is_steady or is_faint else LEAST_PRESENCE
+    return LEAST_DOUBTFUL_PRESENCE if detection.is_steady or detection.snr < FAINT_SNR else LEAST_PRESENCE
 
 
 def shipped_presence(baseband: Iq, band_share: float) -> float:

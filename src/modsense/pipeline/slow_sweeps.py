@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from modsense.detection.isolation import Band, Excerpt
-from modsense.detection.measurement import Detection
+from modsense.detection.measurement import STEADY_SHARE, Detection
 from modsense.dsp.spectra import Iq
 from modsense.pipeline.continuity import EDGE_SAMPLES
 
@@ -30,15 +30,15 @@ def unite(parts: list[Detection], iq: Iq, band_share: float) -> Detection:
     (start, stop), band = _box(parts)
     excerpt, noise_density = Excerpt(iq[start:stop]), _main(parts).noise_density
     baseband, rate = excerpt.isolate(band, band_share)
-    energy = sum(part.power * part.sample_count for part in parts)
-    is_steady = stop - start >= 0.95 * iq.size
+    energy = sum(part.energy for part in parts)
+    is_steady = stop - start >= STEADY_SHARE * iq.size
     return Detection(
         start, stop - start, band, energy / (stop - start), noise_density, band, baseband, rate, is_steady
     )
 
 
 def _main(parts: list[Detection]) -> Detection:
-    return max(parts, key=lambda each: each.power * each.sample_count)
+    return max(parts, key=lambda each: each.energy)
 
 
 def _box(parts: list[Detection]) -> tuple[tuple[int, int], Band]:

@@ -31,18 +31,17 @@ class Track:
 
     @classmethod
     def of(cls, detection: Detection, evidence: Evidence, window_start_sample: int, card: Card) -> "Track":
-        energy = detection.power * detection.sample_count
         return cls(
             start_sample=window_start_sample + detection.start_sample,
             stop_sample=window_start_sample + detection.stop_sample,
             band=detection.band,
-            energy=energy,
+            energy=detection.energy,
             noise_density=detection.noise_density,
             evidence=evidence,
             decision=decide(evidence.probabilities(card.calibration), card),
             baseband=detection.baseband[:KEPT_SAMPLES].copy(),
             baseband_rate=detection.baseband_rate,
-            baseband_energy=energy,
+            baseband_energy=detection.energy,
         )
 
     @property
